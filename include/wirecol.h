@@ -1,0 +1,295 @@
+/*
+ * wirecol: protobuf and Avro messages to Arrow and back, and Arrow to ORC.
+ * SPDX-License-Identifier: Apache-2.0
+ *
+ * This header is the contract. Releases add to it and never change it. These
+ * rules hold for every function:
+ *
+ * Errors. A function returns a status. On failure it fills `error`, which may
+ * be NULL. The outputs are zeroed first, so after a failure there is nothing
+ * to release.
+ *
+ * Inputs. Every ArrowArray and ArrowSchema passed in is released exactly once
+ * before the call returns, whether it succeeds or fails. The library keeps no
+ * pointer into any argument, except a sink and its context.
+ *
+ * Outputs. They belong to the caller and outlive the handle. Arrays have offset
+ * 0 and live in C memory. Their release callbacks are plain C and may run on
+ * any thread, also after fork(). A child may be moved out and outlive its
+ * parent. Buffers may be shared between columns: do not write to them.
+ *
+ * Handles. A handle is never 0 and never reused. Any thread may use it, one
+ * call at a time; handles are independent of each other. A closed, unknown or
+ * busy handle gives WIRECOL_BAD_STATE. After WIRECOL_INTERNAL a handle can only
+ * be closed; other handles go on.
+ *
+ * Options. They are given once, at open, and are listed in docs/options.md. An
+ * unknown key or value is an error that lists the valid ones.
+ *
+ * fork(). In the child of a process that has loaded the library, every function
+ * that returns a status gives WIRECOL_BAD_STATE.
+ */
+#ifndef WIRECOL_H
+#define WIRECOL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The structs of the Arrow C data interface, under its own include guard. */
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+  const char *format;
+  const char *name;
+  const char *metadata;
+  int64_t flags;
+  int64_t n_children;
+  struct ArrowSchema **children;
+  struct ArrowSchema *dictionary;
+  void (*release)(struct ArrowSchema *);
+  void *private_data;
+};
+
+struct ArrowArray {
+  int64_t length;
+  int64_t null_count;
+  int64_t offset;
+  int64_t n_buffers;
+  int64_t n_children;
+  const void **buffers;
+  struct ArrowArray **children;
+  struct ArrowArray *dictionary;
+  void (*release)(struct ArrowArray *);
+  void *private_data;
+};
+
+#endif /* ARROW_C_DATA_INTERFACE */
+
+/* ---- Statuses, errors and options ---------------------------------------- */
+
+#define WIRECOL_ABI_VERSION 1
+
+typedef int32_t wirecol_status;
+enum {
+  WIRECOL_OK = 0,
+  WIRECOL_BAD_ARGUMENT = 1, /* a NULL or released argument, a bad option, refused credentials */
+  WIRECOL_BAD_SCHEMA = 2,   /* a descriptor, Avro schema or Arrow schema is invalid or does not match */
+  WIRECOL_BAD_DATA = 3,     /* a message or a batch is invalid; the handle goes on */
+  WIRECOL_UNSUPPORTED = 4,  /* valid input of a kind that has no mapping */
+  WIRECOL_LIMIT = 5,        /* past a limit; the message names the option that raises it */
+  WIRECOL_IO = 6,           /* a file or a sink failed */
+  WIRECOL_RETRIABLE = 7,    /* a schema could not be had just now; the same call may succeed later */
+  WIRECOL_BAD_STATE = 8,    /* a closed, unknown, busy or failed handle, or a forked process */
+  WIRECOL_INTERNAL = 9      /* a defect in the library, or memory ran out */
+};
+
+/* The caller owns this struct. Its text is UTF-8, ends in NUL and is cut to fit.
+ * A number that does not apply is -1, and text that does not apply is empty. */
+typedef struct wirecol_error {
+  int64_t index;      /* the ordinal of the message or row at fault */
+  int64_t position;   /* that message's byte position in a stream, or its Kafka offset */
+  int64_t offset;     /* the byte within that message */
+  char code[32];      /* as in the rejects' code column, such as "invalid_utf8" */
+  char path[512];     /* the field or column, such as "items[2].sku" */
+  char message[4096]; /* for a person: the place, the cause and the cure */
+} wirecol_error;
+
+/* UTF-8 text that ends in NUL. A list is given by repeating its key. */
+typedef struct wirecol_option {
+  const char *key;
+  const char *value;
+} wirecol_option;
+
+/* Bytes that the library returns. A NUL, not counted in `size`, follows them. */
+typedef struct wirecol_bytes {
+  uint8_t *data;
+  size_t size;
+} wirecol_bytes;
+
+/* Frees the bytes and zeroes the struct. NULL or a zeroed struct is fine. */
+void wirecol_bytes_release(wirecol_bytes *bytes);
+
+/* The WIRECOL_ABI_VERSION of the loaded library. */
+int32_t wirecol_abi_version(void);
+
+/* The release, such as "0.1.0". The text is static. */
+const char *wirecol_version(void);
+
+/* The C memory held by live outputs and open handles, less idle pools. */
+int64_t wirecol_allocated_bytes(void);
+
+/* ---- Messages to Arrow --------------------------------------------------- */
+
+typedef uint64_t wirecol_decoder;
+
+/* Compiles a schema. `source` is a serialized FileDescriptorSet or
+ * FileDescriptorProto or, with format=avro, the schema's JSON. It is empty when
+ * the options name `proto` files or a `registry_url`. `target` is NULL, or a
+ * struct schema that selects the columns and picks their types. */
+wirecol_status wirecol_decoder_open(const void *source, size_t source_size,
+                                    const wirecol_option *options, size_t option_count,
+                                    struct ArrowSchema *target, wirecol_decoder *decoder,
+                                    wirecol_error *error);
+
+/* The schema of the rows of wirecol_decode. */
+wirecol_status wirecol_decoder_schema(wirecol_decoder decoder, struct ArrowSchema *schema,
+                                      wirecol_error *error);
+
+/* The schema of the rows of wirecol_decode_kafka. */
+wirecol_status wirecol_decoder_kafka_schema(wirecol_decoder decoder, struct ArrowSchema *schema,
+                                            wirecol_error *error);
+
+/* The FileDescriptorSet or Avro JSON that the decoder was compiled from. With
+ * it, and the name in the schema's `wirecol.message` metadata, another process
+ * opens the same decoder without the .proto files or the registry. */
+wirecol_status wirecol_decoder_source(wirecol_decoder decoder, wirecol_bytes *source,
+                                      wirecol_error *error);
+
+/* Supplies the writer schema of a Confluent schema id, in the form of `source`
+ * above. Of a descriptor set, the last file is the one that was registered. */
+wirecol_status wirecol_decoder_add_schema(wirecol_decoder decoder, int32_t id, const void *source,
+                                          size_t source_size, wirecol_error *error);
+
+/* The schema of all rejects: index, position, code, path, offset, reason, message. */
+wirecol_status wirecol_rejects_schema(struct ArrowSchema *schema, wirecol_error *error);
+
+/* Decodes a binary, large binary or binary view array into `rows`, a struct
+ * array. A null item is a tombstone. If `rejects` is NULL, the first bad message
+ * fails the call. Otherwise bad messages are left out and listed there. */
+wirecol_status wirecol_decode(wirecol_decoder decoder, struct ArrowArray *messages,
+                              struct ArrowSchema *messages_type, struct ArrowArray *rows,
+                              struct ArrowArray *rejects, wirecol_error *error);
+
+/* Decodes Kafka record batches (format v2), with `rejects` as above. The input
+ * may end in mid-batch; `used`, unless NULL, receives the bytes consumed. */
+wirecol_status wirecol_decode_kafka(wirecol_decoder decoder, const void *data, size_t size,
+                                    struct ArrowArray *rows, struct ArrowArray *rejects,
+                                    size_t *used, wirecol_error *error);
+
+/* Frees the decoder. Its streams and outputs live on. */
+wirecol_status wirecol_decoder_close(wirecol_decoder decoder, wirecol_error *error);
+
+/* ---- Files and byte streams to Arrow ------------------------------------- */
+
+typedef uint64_t wirecol_stream;
+
+enum {
+  WIRECOL_STREAM_BATCH = 1,     /* `rows` and `rejects` are filled; either may be empty */
+  WIRECOL_STREAM_FEED_MORE = 2, /* call wirecol_stream_feed */
+  WIRECOL_STREAM_DONE = 3       /* the input has ended and all of it was returned */
+};
+
+/* Opens a reader of framed messages. It is independent of the decoder handle. */
+wirecol_status wirecol_stream_open(wirecol_decoder decoder, const wirecol_option *options,
+                                   size_t option_count, wirecol_stream *stream,
+                                   wirecol_error *error);
+
+/* The schema of the stream's rows. */
+wirecol_status wirecol_stream_schema(wirecol_stream stream, struct ArrowSchema *schema,
+                                     wirecol_error *error);
+
+/* Copies the next bytes of the input, which may be cut anywhere and may be gzip
+ * or zstd. `at_end` is non-zero for the last piece. To keep memory bounded, feed
+ * only after wirecol_stream_next has asked for more. */
+wirecol_status wirecol_stream_feed(wirecol_stream stream, const void *data, size_t size,
+                                   int32_t at_end, wirecol_error *error);
+
+/* Sets `state` to a WIRECOL_STREAM_* value. If `rejects` is NULL, the rows before
+ * a bad message are returned first, and the next call fails. */
+wirecol_status wirecol_stream_next(wirecol_stream stream, struct ArrowArray *rows,
+                                   struct ArrowArray *rejects, int32_t *state,
+                                   wirecol_error *error);
+
+/* Stops the stream's workers and frees it. Its outputs live on. */
+wirecol_status wirecol_stream_close(wirecol_stream stream, wirecol_error *error);
+
+/* ---- Arrow to messages --------------------------------------------------- */
+
+typedef uint64_t wirecol_encoder;
+
+/* Compiles a schema, given as for wirecol_decoder_open. */
+wirecol_status wirecol_encoder_open(const void *source, size_t source_size,
+                                    const wirecol_option *options, size_t option_count,
+                                    wirecol_encoder *encoder, wirecol_error *error);
+
+/* Encodes each row of a struct array into `messages`, a binary array. With the
+ * `framing` option each item includes its frame, so that the array's data buffer
+ * is the stream. A bad value fails the call, naming its row and column. */
+wirecol_status wirecol_encode(wirecol_encoder encoder, struct ArrowArray *rows,
+                              struct ArrowSchema *rows_schema, struct ArrowArray *messages,
+                              wirecol_error *error);
+
+/* Frees the encoder. Its outputs live on. */
+wirecol_status wirecol_encoder_close(wirecol_encoder encoder, wirecol_error *error);
+
+/* ---- Arrow to ORC -------------------------------------------------------- */
+
+typedef uint64_t wirecol_orc_writer;
+
+/* Takes all `size` bytes and returns 0, or returns non-zero to fail the writer.
+ * It runs only on the thread that called the library, during that call. */
+typedef int (*wirecol_sink)(void *context, const uint8_t *data, size_t size);
+
+typedef struct wirecol_orc_sizes {
+  int64_t written;   /* bytes given to the file or sink so far */
+  int64_t estimated; /* the size of the file if it were closed now */
+  int64_t held;      /* memory that holds the open stripe */
+} wirecol_orc_sizes;
+
+/* The ORC type of a struct schema, as text such as "struct<id:bigint>". */
+wirecol_status wirecol_orc_schema(struct ArrowSchema *schema, wirecol_bytes *text,
+                                  wirecol_error *error);
+
+/* Opens a writer of a temporary file beside `path`. Only wirecol_orc_close gives
+ * it that name, so an older file is untouched until then. */
+wirecol_status wirecol_orc_open_path(const char *path, struct ArrowSchema *schema,
+                                     const wirecol_option *options, size_t option_count,
+                                     wirecol_orc_writer *writer, wirecol_error *error);
+
+/* Opens a writer to a callback. `context` must stay valid until the writer is
+ * closed or aborted. The library never closes what lies behind the sink. */
+wirecol_status wirecol_orc_open_sink(wirecol_sink sink, void *context, struct ArrowSchema *schema,
+                                     const wirecol_option *options, size_t option_count,
+                                     wirecol_orc_writer *writer, wirecol_error *error);
+
+/* Checks that a batch of this schema may be written, and names the column that
+ * differs if not. An ArrowArray does not carry its types, so call this when a
+ * batch's schema may not be the one given at open. */
+wirecol_status wirecol_orc_check_schema(wirecol_orc_writer writer, struct ArrowSchema *schema,
+                                        wirecol_error *error);
+
+/* Appends a struct array of the writer's schema. A refused batch changes nothing
+ * and the writer goes on. After WIRECOL_IO the file is lost: abort the writer. */
+wirecol_status wirecol_orc_write(wirecol_orc_writer writer, struct ArrowArray *batch,
+                                 wirecol_error *error);
+
+/* Appends the rows at the given indexes, in that order and with any duplicates. */
+wirecol_status wirecol_orc_write_rows(wirecol_orc_writer writer, struct ArrowArray *batch,
+                                      const int64_t *rows, size_t row_count, wirecol_error *error);
+
+/* Reports the writer's sizes. It is cheap enough to call after every batch. */
+wirecol_status wirecol_orc_size(wirecol_orc_writer writer, wirecol_orc_sizes *sizes,
+                                wirecol_error *error);
+
+/* Finishes the file; a path is synced and renamed. The handle is freed even if
+ * that fails, and the temporary file is then removed. */
+wirecol_status wirecol_orc_close(wirecol_orc_writer writer, wirecol_error *error);
+
+/* Frees the handle without finishing the file, and removes the temporary file.
+ * It does not call the sink. */
+wirecol_status wirecol_orc_abort(wirecol_orc_writer writer, wirecol_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* WIRECOL_H */
