@@ -1,0 +1,58 @@
+version: "2"
+
+run:
+  build-tags: [inject]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - forbidigo
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+  settings:
+    # Imports point one way: capi -> decoder | encoder | orcconv -> internal.
+    depguard:
+      rules:
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny:
+            - { pkg: github.com/wirecol/wirecol/decoder, desc: internal packages lie below decoder }
+            - { pkg: github.com/wirecol/wirecol/encoder, desc: internal packages lie below encoder }
+            - { pkg: github.com/wirecol/wirecol/orcconv, desc: internal packages lie below orcconv }
+        decoder:
+          files: ["${base-path}/decoder/**", "!$test"]
+          deny:
+            - { pkg: github.com/wirecol/wirecol/encoder, desc: share code through internal/ }
+            - { pkg: github.com/wirecol/wirecol/orcconv, desc: share code through internal/ }
+        encoder:
+          files: ["${base-path}/encoder/**", "!$test"]
+          deny:
+            - { pkg: github.com/wirecol/wirecol/decoder, desc: share code through internal/ }
+            - { pkg: github.com/wirecol/wirecol/orcconv, desc: share code through internal/ }
+        orcconv:
+          files: ["${base-path}/orcconv/**", "!$test"]
+          deny:
+            - { pkg: github.com/wirecol/wirecol/decoder, desc: share code through internal/ }
+            - { pkg: github.com/wirecol/wirecol/encoder, desc: share code through internal/ }
+    forbidigo:
+      forbid:
+        - pattern: ^(fmt\.Print.*|print|println|log\.(Print|Fatal|Panic).*|os\.(Exit|Stdout|Stderr|Getenv|LookupEnv)|signal\..*)$
+          msg: the library runs in another program's process, and leaves its output, environment and signals alone
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: (_test\.go$|^tests/|^examples/|^internal/(prototest|workload)/)
+        linters: [forbidigo]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
