@@ -1,0 +1,93 @@
+package cmem
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// Array is a finished Arrow array at offset 0, whose buffers lie in one Arena.
+// They are in the order of the C data interface, and only validity may be nil.
+type Array struct {
+	Len, Nulls int
+	Buffers    [][]byte
+	Children   []*Array
+	Dictionary *Array
+}
+
+// Batch is a finished output in C memory. Release it, or Export it.
+type Batch struct {
+	arena  *Arena
+	root   *Array
+	schema *arrow.Schema
+}
+
+// NewBatch takes over the arena. The root is a struct array of the schema's
+// fields or, if the schema is nil, a binary array.
+func NewBatch(arena *Arena, root *Array, schema *arrow.Schema) *Batch {
+	return &Batch{arena, root, schema}
+}
+
+// NumRows returns the number of rows.
+func (b *Batch) NumRows() int { return b.root.Len }
+
+// Release frees the batch once nothing made from it is left. It may be called
+// again, after Export, and on nil.
+func (b *Batch) Release() {
+	if b != nil {
+		b.arena.Release()
+	}
+}
+
+// Record returns the rows without copying them. It must be released too, and
+// may outlive the batch.
+func (b *Batch) Record() arrow.RecordBatch {
+	columns := make([]arrow.Array, len(b.root.Children))
+	for i, child := range b.root.Children {
+		columns[i] = b.array(child, b.schema.Field(i).Type)
+		defer columns[i].Release()
+	}
+	return array.NewRecordBatch(b.schema, columns, int64(b.root.Len))
+}
+
+// Array is like Record, but returns one array: binary for encoded messages, and
+// a struct for rows.
+func (b *Batch) Array() arrow.Array {
+	if b.schema == nil {
+		return b.array(b.root, arrow.BinaryTypes.Binary)
+	}
+	return b.array(b.root, arrow.StructOf(b.schema.Fields()...))
+}
+
+func (b *Batch) array(a *Array, t arrow.DataType) arrow.Array {
+	data := b.data(a, t)
+	defer data.Release()
+	return array.MakeFromData(data)
+}
+
+func (b *Batch) data(a *Array, t arrow.DataType) *array.Data {
+	raw := a.Buffers
+	if t.ID() == arrow.STRING_VIEW || t.ID() == arrow.BINARY_VIEW {
+		raw = raw[:len(raw)-1] // the list of buffer sizes exists only in the C interface
+	}
+	buffers := make([]*memory.Buffer, len(raw))
+	for i, bytes := range raw {
+		if bytes != nil {
+			buffers[i] = memory.NewBufferWithAllocator(bytes, b.arena.retain(1))
+			defer buffers[i].Release()
+		}
+	}
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		values := b.data(a.Dictionary, dictionary.ValueType)
+		defer values.Release()
+		return array.NewDataWithDictionary(t, a.Len, buffers, a.Nulls, 0, values)
+	}
+	children := make([]arrow.ArrayData, len(a.Children))
+	if nested, ok := t.(arrow.NestedType); ok {
+		for i, field := range nested.Fields() {
+			children[i] = b.data(a.Children[i], field.Type)
+			defer children[i].Release()
+		}
+	}
+	return array.NewData(t, a.Len, buffers, children, a.Nulls, 0)
+}

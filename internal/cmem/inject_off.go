@@ -1,0 +1,5 @@
+//go:build !inject
+
+package cmem
+
+func allocationsFail() bool { return false }
