@@ -1,0 +1,102 @@
+package protoschema
+
+import (
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/wirecol/wirecol/internal/fault"
+)
+
+// normalize removes what has no bearing on messages but would stop protodesc,
+// or would make two copies of one file differ. It also bounds the names.
+func (l *linker) normalize(fd *descriptorpb.FileDescriptorProto) error {
+	if fd.GetName() == "" {
+		fd.Name = proto.String("default")
+	}
+	if fd.GetSyntax() == "proto2" {
+		fd.Syntax = nil
+	}
+	fd.SourceCodeInfo, fd.Service, fd.OptionDependency, fd.WeakDependency = nil, nil, nil, nil
+	fd.ProtoReflect().SetUnknown(nil)
+	fd.Extension = normalizeFields(fd.Extension)
+	if err := l.charge(fd.GetPackage(), len(fd.Extension), fd.EnumType); err != nil {
+		return err
+	}
+	var err error
+	eachMessage(fd, func(name string, m *descriptorpb.DescriptorProto) {
+		m.Field, m.Extension = normalizeFields(m.Field), normalizeFields(m.Extension)
+		if m.GetOptions().GetMessageSetWireFormat() {
+			l.messageSets[protoreflect.FullName(name)] = true
+			m.Options.MessageSetWireFormat, m.ReservedRange = nil, nil
+			m.ExtensionRange = []*descriptorpb.DescriptorProto_ExtensionRange{
+				{Start: proto.Int32(1), End: proto.Int32(int32(protowire.MaxValidNumber) + 1)},
+			}
+		}
+		if err == nil {
+			err = l.charge(name, len(m.Field)+len(m.Extension)+len(m.OneofDecl), m.EnumType)
+		}
+	})
+	return err
+}
+
+// charge counts the full names that linking will build inside one scope.
+func (l *linker) charge(scope string, members int, enums []*descriptorpb.EnumDescriptorProto) error {
+	if len(scope) > maxNameBytes {
+		return fault.New(fault.Limit, "the name %.60q... is longer than %d bytes", scope, maxNameBytes)
+	}
+	for _, e := range enums {
+		members += 1 + len(e.Value)
+	}
+	l.cost += (len(scope) + 64) * (1 + members)
+	return l.checkCost()
+}
+
+func normalizeFields(fields []*descriptorpb.FieldDescriptorProto) []*descriptorpb.FieldDescriptorProto {
+	for _, f := range fields {
+		if f.Extendee != nil || f.GetJsonName() == defaultJSONName(f.GetName()) {
+			f.JsonName = nil
+		}
+	}
+	// Only an extension of a MessageSet can have such a number.
+	return slices.DeleteFunc(fields, func(f *descriptorpb.FieldDescriptorProto) bool {
+		return f.Extendee != nil && f.GetNumber() > int32(protowire.MaxValidNumber)
+	})
+}
+
+func defaultJSONName(name string) string {
+	words := strings.Split(name, "_")
+	for i, word := range words {
+		if i > 0 && word != "" {
+			words[i] = strings.ToUpper(word[:1]) + word[1:]
+		}
+	}
+	return strings.Join(words, "")
+}
+
+// eachMessage visits the messages of a file at every depth, with their full
+// names. It does not descend below a name that is too long.
+func eachMessage(fd *descriptorpb.FileDescriptorProto, visit func(string, *descriptorpb.DescriptorProto)) {
+	var walk func(string, []*descriptorpb.DescriptorProto)
+	walk = func(scope string, messages []*descriptorpb.DescriptorProto) {
+		for _, m := range messages {
+			name := qualify(scope, m.GetName())
+			visit(name, m)
+			if len(name) <= maxNameBytes {
+				walk(name, m.NestedType)
+			}
+		}
+	}
+	walk(fd.GetPackage(), fd.MessageType)
+}
+
+func qualify(scope, name string) string {
+	if scope == "" {
+		return name
+	}
+	return scope + "." + name
+}
