@@ -1,0 +1,57 @@
+"""Draws the ratios of the benchmarks as an SVG bar chart."""
+
+from __future__ import annotations
+
+import math
+from html import escape
+
+from results import Comparison
+
+_LABEL_WIDTH = 300
+_PLOT_WIDTH = 440
+_ROW_HEIGHT = 16
+_TOP = 50
+# The axis is logarithmic, so that a loss is as visible as a win.
+_TICKS = (0.25, 0.5, 1, 2, 4, 8, 16)
+
+
+def draw(suites: dict[str, list[Comparison]]) -> str:
+    """Return one bar a case, from 1x to its ratio, with a mark at its target."""
+    parts, y = [], _TOP
+    for suite, cases in suites.items():
+        y += _ROW_HEIGHT * 3 // 2
+        parts.append(f'<text x="8" y="{y}" font-weight="bold">{escape(suite)}</text>')
+        for case in cases:
+            if (ratio := case.ratio()) is not None:
+                y += _ROW_HEIGHT
+                parts += _bar(case, ratio, y)
+    width, height = _LABEL_WIDTH + _PLOT_WIDTH + 60, y + _ROW_HEIGHT
+    head = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        ' font-family="sans-serif" font-size="11">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        '<text x="8" y="18" font-size="13">Speed relative to the fastest peer.'
+        " A black mark is the target, and an orange bar misses it.</text>",
+    ]
+    for tick in _TICKS:
+        head.append(f'<path d="M{_x(tick)} {_TOP}V{y + 4}" stroke="#ddd"/>')
+        head.append(f'<text x="{_x(tick)}" y="{_TOP - 6}" text-anchor="middle">{tick}x</text>')
+    return "\n".join([*head, *parts, "</svg>\n"])
+
+
+def _bar(case: Comparison, ratio: float, y: int) -> list[str]:
+    left, right = sorted((_x(1), _x(ratio)))
+    colour = "#d9730d" if case.missed() else "#2b7bba"
+    parts = [
+        f'<text x="{_LABEL_WIDTH - 8}" y="{y}" text-anchor="end">{escape(case.title)}</text>',
+        f'<rect x="{left}" y="{y - 10}" width="{right - left}" height="12" fill="{colour}"/>',
+        f'<text x="{max(right, _x(case.target or 1)) + 5}" y="{y}">{ratio:.2f}x</text>',
+    ]
+    if case.target:
+        parts.append(f'<path d="M{_x(case.target)} {y - 12}v16" stroke="black" stroke-width="2"/>')
+    return parts
+
+
+def _x(ratio: float) -> int:
+    share = math.log(ratio / _TICKS[0]) / math.log(_TICKS[-1] / _TICKS[0])
+    return _LABEL_WIDTH + round(_PLOT_WIDTH * min(max(share, 0), 1))
