@@ -10,3 +10,7 @@ bench-data: $(PYTHON) ## Write the benchmark workloads to build/bench
 
 bench-report: $(PYTHON) ## Turn the benchmark results into tables and a chart
 	$(PYTHON) tests/bench/report.py
+
+# The recipe runs after all of $(BENCHES), which the Makefile makes its prerequisites.
+bench:
+	$(PYTHON) tests/bench/report.py

@@ -68,5 +68,7 @@ def read(directory: Path) -> dict[str, list[Comparison]]:
     for file in sorted(directory.glob("*.jsonl")):
         for line in map(json.loads, file.read_text().splitlines()):
             key = (line["workload"], line.get("variant", ""))
-            suites.setdefault(line["suite"], {}).setdefault(key, Comparison(*key)).lines.append(line)
+            suites.setdefault(line["suite"], {}).setdefault(key, Comparison(*key)).lines.append(
+                line
+            )
     return {suite: list(cases.values()) for suite, cases in suites.items()}

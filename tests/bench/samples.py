@@ -19,7 +19,9 @@ DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 def _spans(data: bytes) -> Sequence[Message]:
     resources = ExportTraceServiceRequest.FromString(data).resource_spans
-    return [span for resource in resources for scope in resource.scope_spans for span in scope.spans]
+    return [
+        span for resource in resources for scope in resource.scope_spans for span in scope.spans
+    ]
 
 
 def _entities(data: bytes) -> Sequence[Message]:
