@@ -1,0 +1,59 @@
+// Package format is the contract between the batch loop and a wire format.
+package format
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/wirecol/wirecol/internal/column"
+	"github.com/wirecol/wirecol/internal/fault"
+)
+
+// Settings are the options that shape a plan. docs/options.md describes them.
+type Settings struct {
+	Want column.Want
+
+	Flink             bool // mapping=flink
+	ReadDefaultValues bool
+	EnumNumbers       bool // enums=number
+	TimestampUnit     arrow.TimeUnit
+	WellKnownStructs  bool // well_known=struct
+	RecursiveBytes    bool // recursive=bytes
+	RecursionDepth    int
+	IgnoreRequired    bool // required=ignore
+	RejectPreEpoch    bool // pre_epoch=reject
+
+	MaxDepth      int
+	MaxColumns    int
+	MaxBatchBytes int
+}
+
+// Plan is a compiled schema. It is immutable, and shared between threads.
+type Plan interface {
+	// Name is the full name of the root type.
+	Name() string
+
+	// Root is the struct of the columns. It does not track presence.
+	Root() *column.Spec
+
+	// Bind returns a reader into columns made from Root, which may have more
+	// children after Root's own. writer is the schema that the messages were
+	// written with, or nil if that is the plan's own.
+	Bind(root *column.Column, writer []byte) (Reader, error)
+}
+
+// Reader decodes messages into the columns that it is bound to. Any call may be
+// cut short by column.ErrFull, so it carries no state from one to the next.
+type Reader interface {
+	// Read decodes the messages, none of them nil, into consecutive rows. It stops
+	// at the first bad one, whose row the caller then clears, and returns how many
+	// came before it.
+	Read(messages [][]byte, row int) (int, *fault.Error)
+}
+
+// BeforeEpoch reports whether an instant, with nanos from 0 up, is one that ORC
+// has no valid form for: from 999 ms to 1 ns before 1970.
+func BeforeEpoch(seconds, nanos int64) bool { return seconds == -1 && nanos > 999_999 }
+
+// BeforeEpochReason is the reason of a reject under pre_epoch=reject.
+const BeforeEpochReason = "ORC cannot hold an instant in the last second before 1970; " +
+	"the ORC option pre_epoch=apache stores it as Apache's writers do, which reads back one second late"
