@@ -14,12 +14,20 @@ import (
 	"github.com/wirecol/wirecol/internal/fault"
 )
 
+// Text is one file of a schema, as .proto text or else as a descriptor.
+type Text struct {
+	Source     string
+	Descriptor *descriptorpb.FileDescriptorProto
+}
+
 // CompileText compiles the file root from texts, which are keyed by import path.
 // It returns root and all that it imports, each file after its imports.
-func CompileText(root string, texts map[string]string) ([]*descriptorpb.FileDescriptorProto, error) {
+func CompileText(root string, texts map[string]Text) ([]*descriptorpb.FileDescriptorProto, error) {
 	return compile([]string{root}, func(path string) (protocompile.SearchResult, error) {
-		if text, ok := texts[path]; ok {
-			return checkedText(path, []byte(text))
+		if text, ok := texts[path]; ok && text.Descriptor != nil {
+			return protocompile.SearchResult{Proto: text.Descriptor}, nil
+		} else if ok {
+			return checkedText(path, []byte(text.Source))
 		}
 		if found, err := findBundled(path); err == nil {
 			return found, nil

@@ -21,15 +21,15 @@ func (l *linker) normalize(fd *descriptorpb.FileDescriptorProto) error {
 	if fd.GetSyntax() == "proto2" {
 		fd.Syntax = nil
 	}
-	fd.SourceCodeInfo, fd.Service, fd.OptionDependency, fd.WeakDependency = nil, nil, nil, nil
+	fd.Service, fd.OptionDependency, fd.WeakDependency = nil, nil, nil
 	fd.ProtoReflect().SetUnknown(nil)
-	fd.Extension = normalizeFields(fd.Extension)
+	fd.Extension = slices.DeleteFunc(fd.Extension, hasHugeNumber)
 	if err := l.charge(fd.GetPackage(), len(fd.Extension), fd.EnumType); err != nil {
 		return err
 	}
 	var err error
 	eachMessage(fd, func(name string, m *descriptorpb.DescriptorProto) {
-		m.Field, m.Extension = normalizeFields(m.Field), normalizeFields(m.Extension)
+		m.Extension = slices.DeleteFunc(m.Extension, hasHugeNumber)
 		if m.GetOptions().GetMessageSetWireFormat() {
 			l.messageSets[protoreflect.FullName(name)] = true
 			m.Options.MessageSetWireFormat, m.ReservedRange = nil, nil
@@ -41,6 +41,9 @@ func (l *linker) normalize(fd *descriptorpb.FileDescriptorProto) error {
 			err = l.charge(name, len(m.Field)+len(m.Extension)+len(m.OneofDecl), m.EnumType)
 		}
 	})
+	if err == nil {
+		Strip(fd)
+	}
 	return err
 }
 
@@ -56,16 +59,27 @@ func (l *linker) charge(scope string, members int, enums []*descriptorpb.EnumDes
 	return l.checkCost()
 }
 
-func normalizeFields(fields []*descriptorpb.FieldDescriptorProto) []*descriptorpb.FieldDescriptorProto {
-	for _, f := range fields {
-		if f.Extendee != nil || f.GetJsonName() == defaultJSONName(f.GetName()) {
-			f.JsonName = nil
+// Strip removes what one compiler records and another does not: comments, and
+// JSON names that are the default.
+func Strip(fd *descriptorpb.FileDescriptorProto) {
+	strip := func(fields []*descriptorpb.FieldDescriptorProto) {
+		for _, f := range fields {
+			if f.Extendee != nil || f.GetJsonName() == defaultJSONName(f.GetName()) {
+				f.JsonName = nil
+			}
 		}
 	}
-	// Only an extension of a MessageSet can have such a number.
-	return slices.DeleteFunc(fields, func(f *descriptorpb.FieldDescriptorProto) bool {
-		return f.Extendee != nil && f.GetNumber() > int32(protowire.MaxValidNumber)
+	fd.SourceCodeInfo = nil
+	strip(fd.Extension)
+	eachMessage(fd, func(_ string, m *descriptorpb.DescriptorProto) {
+		strip(m.Field)
+		strip(m.Extension)
 	})
+}
+
+// hasHugeNumber is true only of an extension of a MessageSet, in a valid file.
+func hasHugeNumber(extension *descriptorpb.FieldDescriptorProto) bool {
+	return extension.GetNumber() > int32(protowire.MaxValidNumber)
 }
 
 func defaultJSONName(name string) string {

@@ -1,0 +1,119 @@
+package kafka
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// NoTimestamp is the timestamp of a record that has none.
+const NoTimestamp = -1
+
+// Meta is what a record holds beside its value and offset.
+type Meta struct {
+	Key       []byte // nil is null
+	Headers   Headers
+	Timestamp int64 // in milliseconds since the epoch
+}
+
+// Record is one record. It points into its batch.
+type Record struct {
+	Meta
+	Value  []byte // nil is null
+	Offset int64
+}
+
+// More reports whether Next has a record or an error to give.
+func (b *Batch) More() bool { return b.Count > 0 || len(b.Records) > 0 }
+
+// Next reads the next record. On an error, r.Value holds the bytes that were
+// passed over: one record if its length is sound, and otherwise all that are left.
+func (b *Batch) Next(r *Record) error {
+	rest := cursor{data: b.Records}
+	body := rest.bytes()
+	*r = Record{Offset: b.baseOffset}
+	if body == nil || b.Count == 0 {
+		err := fmt.Errorf("its last %d records are missing or have an impossible length", b.Count)
+		if b.Count == 0 {
+			err = fmt.Errorf("%d bytes follow its last record", len(b.Records))
+		}
+		r.Value, b.Records, b.Count = b.Records, nil, 0
+		return err
+	}
+	b.Records, b.Count = rest.data, b.Count-1
+
+	c := cursor{data: body[min(1, len(body)):]} // the attributes are unused
+	r.Timestamp = b.baseTime
+	if delta := c.varint(); !b.appendTime {
+		r.Timestamp += delta
+	}
+	r.Offset += c.varint()
+	r.Key, r.Value = c.bytes(), c.bytes()
+	count := c.varint()
+	r.Headers = c.data
+	for ; count > 0 && !c.bad; count-- {
+		if name := c.bytes(); name == nil {
+			c.bad = true
+		}
+		c.bytes()
+	}
+	if c.bad || count < 0 || len(c.data) > 0 {
+		*r = Record{Offset: r.Offset, Value: body}
+		return errBadRecord
+	}
+	return nil
+}
+
+var errBadRecord = errors.New("the fields of a record do not add up to its length")
+
+// Headers are a record's headers in their wire form, which Next has checked.
+type Headers []byte
+
+// Cut returns the first of one or more headers, and the others. A nil value is null.
+func (h Headers) Cut() (name, value []byte, rest Headers) {
+	c := cursor{data: h}
+	name, value = c.bytes(), c.bytes()
+	return name, value, c.data
+}
+
+// Last returns the value of the last header of that name. It is nil if there is
+// none, or if it is null.
+func (h Headers) Last(wanted string) (last []byte) {
+	for len(h) > 0 {
+		var name, value []byte
+		if name, value, h = h.Cut(); string(name) == wanted {
+			last = value
+		}
+	}
+	return last
+}
+
+// cursor reads zigzag varints and what they measure. After a fault it is empty.
+type cursor struct {
+	data []byte
+	bad  bool
+}
+
+func (c *cursor) varint() int64 {
+	v, n := binary.Varint(c.data)
+	if n <= 0 {
+		*c = cursor{bad: true}
+		return 0
+	}
+	c.data = c.data[n:]
+	return v
+}
+
+// bytes returns nil for a null, and after a fault.
+func (c *cursor) bytes() []byte {
+	size := c.varint()
+	if size < -1 || size > int64(len(c.data)) {
+		*c = cursor{bad: true}
+	}
+	if c.bad || size == -1 {
+		return nil
+	}
+	b := c.data[:size]
+	c.data = c.data[size:]
+	return b
+}

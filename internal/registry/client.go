@@ -1,0 +1,183 @@
+// Package registry is a client of the Confluent Schema Registry's HTTP API.
+//
+// Its errors keep three things apart: Retriable for an outage, BadArgument for a
+// fault in the configuration, and ErrUnknownSchema where the registry itself
+// says that an id does not exist.
+package registry
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wirecol/wirecol/internal/fault"
+)
+
+const (
+	mediaType     = "application/vnd.schemaregistry.v1+json"
+	maxReplyBytes = 32 << 20
+	firstPause    = 250 * time.Millisecond
+	longestPause  = 10 * time.Second
+)
+
+// Client holds no connection between requests, so it needs no closing. It is
+// safe for concurrent use.
+type Client struct {
+	options Options
+	http    *http.Client
+	sleep   func(time.Duration)
+}
+
+// New returns a client. It opens no connection.
+func New(o Options) (*Client, error) {
+	config, err := o.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	return &Client{options: o, sleep: time.Sleep, http: &http.Client{
+		// This transport uses no proxy, whatever the environment says.
+		Transport: &http.Transport{TLSClientConfig: config, DisableKeepAlives: true},
+		Timeout:   o.timeout,
+		// A redirect would carry the credentials to a place that the user never named.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// refusal is an error that the registry gave in its own format.
+type refusal struct {
+	Code    int    `json:"error_code"`
+	Message string `json:"message"`
+}
+
+func (r *refusal) Error() string { return fmt.Sprintf("error %d, %.300q", r.Code, r.Message) }
+
+const codeSchemaNotFound = 40403
+
+func refusedWith(err error, code int) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && r.Code == code
+}
+
+// call makes a GET request, or with a body a POST. While the fault is one that
+// may pass, it tries the other URLs, and then all of them again after a pause.
+func (c *Client) call(path string, body []byte) (*reply, error) {
+	for attempt := 0; ; attempt++ {
+		backoff := min(firstPause<<min(attempt, 10), longestPause)
+		pause := backoff/2 + rand.N(backoff/2)
+		var last *fault.Error
+		for _, base := range c.options.urls {
+			answer, wait, err := c.try(strings.TrimRight(base.String(), "/")+path, body)
+			if err == nil {
+				return answer, nil
+			}
+			if last = err; err.Status != fault.Retriable {
+				return nil, err
+			}
+			pause = max(pause, wait)
+		}
+		if attempt == c.options.retries {
+			last.Reason += fmt.Sprintf(" (attempts: %d)", attempt+1)
+			return nil, last
+		}
+		c.sleep(min(pause, longestPause))
+	}
+}
+
+// try makes one request. With an error it returns the wait that the server asked for.
+func (c *Client) try(url string, body []byte) (*reply, time.Duration, *fault.Error) {
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
+	}
+	place, _, _ := strings.Cut(url, "?")
+	fail := func(status fault.Status, format string, args ...any) *fault.Error {
+		return fault.New(status, "schema registry, %s %s: "+format, append([]any{method, place}, args...)...)
+	}
+	request, err := http.NewRequestWithContext(context.Background(), method, url, bytes.NewReader(body))
+	if err != nil {
+		return nil, 0, fail(fault.BadArgument, "%s", c.redact(err.Error()))
+	}
+	request.Header = c.options.header.Clone()
+	request.Header.Set("Accept", mediaType+", application/json")
+	request.Header.Set("Content-Type", mediaType)
+	response, err := c.http.Do(request)
+	if err != nil {
+		status, cure := classify(err)
+		return nil, 0, fail(status, "%s%s", c.redact(errors.Unwrap(err).Error()), cure)
+	}
+	defer func() { _ = response.Body.Close() }()
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+	switch {
+	case err != nil:
+		return nil, 0, fail(fault.Retriable, "%s", c.redact(err.Error()))
+	case len(text) > maxReplyBytes:
+		return nil, 0, fail(fault.Limit, "the reply is longer than %d bytes", maxReplyBytes)
+	case response.StatusCode != http.StatusOK:
+		seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
+		status, cause := c.explain(response.StatusCode, text)
+		return nil, time.Duration(seconds) * time.Second, fail(status, "%w", cause)
+	}
+	answer := new(reply)
+	if json.Unmarshal(text, answer) != nil || answer.Schema == "" && answer.ID == 0 {
+		return nil, 0, fail(fault.BadArgument, "the reply is not a schema registry's; check registry_url")
+	}
+	return answer, 0, nil
+}
+
+// classify tells an outage from a TLS fault, which no retry cures.
+func classify(err error) (status fault.Status, cure string) {
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fault.BadArgument, "; check registry_url and registry_ca_file"
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
+		return fault.BadArgument, "; check registry_url"
+	}
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Op == "remote error" && strings.Contains(alert.Error(), "certificate") {
+		return fault.BadArgument, "; check registry_cert_file and registry_key_file"
+	}
+	return fault.Retriable, ""
+}
+
+// explain turns a reply other than 200 into a status and a cause.
+func (c *Client) explain(code int, body []byte) (fault.Status, error) {
+	cause := fmt.Errorf("HTTP %d %s", code, http.StatusText(code))
+	own := new(refusal)
+	isOwn := json.Unmarshal(body, own) == nil && own.Code/100 == code
+	if isOwn {
+		own.Message = c.redact(own.Message)
+		cause = fmt.Errorf("%w: %w", cause, own)
+	}
+	switch {
+	case code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code >= 500:
+		return fault.Retriable, cause
+	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+		return fault.BadArgument, fmt.Errorf("%w; check registry_user and registry_password, or registry_token", cause)
+	case code/100 == 3:
+		return fault.BadArgument, fmt.Errorf("%w; redirects are not followed, so give the final address as registry_url", cause)
+	case code == http.StatusConflict || own.Code == 42201:
+		return fault.BadSchema, cause
+	case !isOwn:
+		return fault.BadArgument, fmt.Errorf("%w; check registry_url", cause)
+	}
+	return fault.BadArgument, cause
+}
+
+// redact hides the credentials in text that came from elsewhere.
+func (c *Client) redact(text string) string {
+	for _, secret := range c.options.secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
+	}
+	return text
+}
