@@ -14,7 +14,7 @@ work=$(mktemp -d "$output.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 
 CGO_ENABLED=1 "${GO:-go}" build -buildmode=c-shared -trimpath -buildvcs=false "$@" \
-	-ldflags="-s -w -extldflags '-Wl,-soname,$soname -Wl,--version-script=wirecol.map'" \
+	-ldflags="-s -w -extldflags '-Wl,-soname,$soname \"-Wl,--version-script=$PWD/wirecol.map\"'" \
 	-o "$work/lib.so" .
 chmod 755 "$work/lib.so"
 mv "$work/lib.so" "$output"

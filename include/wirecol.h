@@ -118,6 +118,11 @@ typedef struct wirecol_bytes {
 /* Frees the bytes and zeroes the struct. NULL or a zeroed struct is fine. */
 void wirecol_bytes_release(wirecol_bytes *bytes);
 
+/* Appends to `bytes`, a wirecol_bytes that is zeroed or that the library filled.
+ * It returns 0, or non-zero if memory ran out. It is a wirecol_sink, with which
+ * an ORC file is written to memory. */
+int wirecol_bytes_append(void *bytes, const uint8_t *data, size_t size);
+
 /* The WIRECOL_ABI_VERSION of the loaded library. */
 int32_t wirecol_abi_version(void);
 

@@ -1,0 +1,5 @@
+//go:build !inject
+
+package main
+
+func injectPanic() {}
