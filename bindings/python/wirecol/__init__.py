@@ -1,0 +1,42 @@
+"""Protobuf and Avro messages to Arrow and back, and Arrow to ORC."""
+
+from . import _library
+from ._decoder import Decoder
+from ._encoder import Encoder
+from ._errors import (
+    ArgumentError,
+    DecodeError,
+    Error,
+    FileError,
+    LimitError,
+    RetriableError,
+    SchemaError,
+)
+from ._library import allocated_bytes
+from ._orc import OrcSize, OrcWriter, orc_schema, write_orc
+
+__all__ = [
+    "ArgumentError",
+    "DecodeError",
+    "Decoder",
+    "Encoder",
+    "Error",
+    "FileError",
+    "LimitError",
+    "OrcSize",
+    "OrcWriter",
+    "RetriableError",
+    "SchemaError",
+    "allocated_bytes",
+    "orc_schema",
+    "write_orc",
+]
+
+__version__: str
+
+
+def __getattr__(name: str) -> str:
+    # The library knows the version, and importing the package must not load it.
+    if name == "__version__":
+        return _library.version()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,136 @@
+"""What Decoder and Encoder share: the ways to name a schema, and closing."""
+
+from __future__ import annotations
+
+import abc
+import json
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ._errors import ArgumentError
+from ._files import open_input
+from ._library import Handle, StrPath
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from ._arrow import BytesLike
+
+AvroSchema: TypeAlias = str | bytes | dict[str, Any] | list[Any] | os.PathLike[str]
+
+# A container file's header holds its schema and little else.
+AVRO_HEADER_LIMIT = 16 << 20
+
+
+class Codec(abc.ABC):
+    _handle: Handle
+
+    @abc.abstractmethod
+    def __init__(self, source: BytesLike, message: str | None = None, **options: Any) -> None: ...
+
+    @classmethod
+    def from_message(cls, message: Any, **options: Any) -> Self:
+        """Takes the schema of a generated message class, an instance, or its Descriptor."""
+        descriptor = _descriptor(message)
+        return cls(_descriptor_set(descriptor), descriptor.full_name, **options)
+
+    @classmethod
+    def from_proto(
+        cls,
+        path: StrPath | Sequence[StrPath],
+        message: str | None = None,
+        *,
+        include: StrPath | Sequence[StrPath] = (),
+        **options: Any,
+    ) -> Self:
+        """Compiles one or more .proto files, with imports from the `include` directories."""
+        return cls(b"", message, proto=path, include=include, **options)
+
+    @classmethod
+    def from_avro(cls, schema: AvroSchema, **options: Any) -> Self:
+        """Takes an Avro schema as JSON text or parsed JSON, or from a .avsc or container file.
+
+        A `str` is always JSON text; name a file with a `pathlib.Path`.
+        """
+        if isinstance(schema, os.PathLike):
+            with open_input(schema) as file:
+                schema = file.read(AVRO_HEADER_LIMIT)
+        return cls(source_bytes(schema), format="avro", **options)
+
+    @classmethod
+    def from_registry(
+        cls, url: str, subject: str, version: int | str | None = None, **options: Any
+    ) -> Self:
+        """Fetches a subject's schema, by default the latest, from a Confluent Schema Registry."""
+        return cls(b"", registry_url=url, subject=subject, version=version, **options)
+
+    def close(self) -> None:
+        """Frees it now rather than when it is collected. What it returned lives on."""
+        self._handle.free()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def source_bytes(source: Any) -> bytes:
+    """Returns a schema in the form that the library takes."""
+    if isinstance(source, dict | list):
+        source = json.dumps(source)
+    if isinstance(source, str):
+        return source.encode()
+    if hasattr(getattr(source, "DESCRIPTOR", source), "fields"):
+        return _descriptor_set(_descriptor(source))
+    return memoryview(source).tobytes()
+
+
+def descriptor_bytes(source: Any) -> bytes:
+    """Returns the first argument of a constructor."""
+    if hasattr(source, "SerializeToString") and not isinstance(source, type):
+        return bytes(source.SerializeToString())
+    try:
+        return memoryview(source).tobytes()
+    except TypeError:
+        raise TypeError(
+            f"expected the bytes of a FileDescriptorSet, not {type(source).__name__}; "
+            "see from_message, from_proto and from_avro for other forms of a schema"
+        ) from None
+
+
+def _descriptor(message: Any) -> Any:
+    descriptor = getattr(message, "DESCRIPTOR", message)
+    if not (hasattr(descriptor, "fields") and hasattr(descriptor, "file")):
+        raise ArgumentError(f"expected a protobuf message class or Descriptor, not {message!r}")
+    return descriptor
+
+
+def _descriptor_set(root: Any) -> bytes:
+    """Serializes the message's file last, after its imports and the files that extend it."""
+    from google.protobuf import descriptor_pb2  # whoever has a Descriptor has protobuf
+
+    files: dict[str, Any] = {}
+
+    def add_file(file: Any) -> None:
+        if file.name not in files:
+            files[file.name] = file
+            for dependency in file.dependencies:
+                add_file(dependency)
+
+    seen, pending = {root.full_name}, [root]
+    while pending:
+        message = pending.pop()
+        for field in [*message.fields, *message.file.pool.FindAllExtensions(message)]:
+            if field.is_extension:
+                add_file(field.file)
+            if field.message_type and field.message_type.full_name not in seen:
+                seen.add(field.message_type.full_name)
+                pending.append(field.message_type)
+    add_file(root.file)
+
+    result = descriptor_pb2.FileDescriptorSet()
+    for name in sorted(files, key=lambda name: (name == root.file.name, name)):
+        result.file.add().MergeFromString(files[name].serialized_pb)
+    return bytes(result.SerializeToString())

@@ -1,0 +1,172 @@
+"""Arrow to ORC."""
+
+from __future__ import annotations
+
+import array
+import ctypes
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ._arrow import HasSchema, Rows, as_reader, export_array, export_schema
+from ._errors import ArgumentError, counting_from
+from ._files import CHUNK_SIZE, Writable, require_binary, write_all
+from ._library import Bytes, Handle, OptionValue, StrPath, c_options, c_text, call, load
+
+
+class OrcSize(NamedTuple):
+    """The sizes of an open ORC file, in bytes."""
+
+    written: int
+    """What has gone to the file so far."""
+    estimated: int
+    """The size of the file if it were closed now."""
+    held: int
+    """The memory that holds the open stripe."""
+
+
+class OrcWriter:
+    """Writes Arrow rows as one ORC file.
+
+    A path gets its name only at `close`, so an older file is untouched until then.
+    A file object is left open. Leaving a `with` block on an exception aborts the
+    writer, and so does dropping it unclosed.
+    """
+
+    __module__ = "wirecol"
+
+    def __init__(
+        self, file: StrPath | Writable, schema: HasSchema | pa.Schema, **options: OptionValue
+    ) -> None:
+        # The library never calls back into Python, because ctypes would swallow a
+        # KeyboardInterrupt there. It appends to _output, which _drain passes on.
+        self._output = Bytes()
+        self._file: Writable | None = None
+        self._is_open = False
+        self._handle = Handle("orc_abort")
+        arguments = export_schema(schema), *c_options(options)
+        if isinstance(file, str | os.PathLike):
+            self._handle.open("orc_open_path", c_text(file, "the path"), *arguments)
+        else:
+            require_binary(file, "write")
+            self._file = file
+            sink = load().wirecol_bytes_append
+            self._handle.open("orc_open_sink", sink, ctypes.addressof(self._output), *arguments)
+        self._is_open = True
+        self._checked_schema: pa.Schema | None = None
+
+    def write(self, data: Rows, rows: Iterable[int] | None = None) -> None:
+        """Appends a batch, table or stream; or only the `rows` at these indexes, in that order.
+
+        A batch that is refused changes nothing, and the writer goes on. Of a table or
+        stream, the batches before it stay written.
+        """
+        if hasattr(data, "__arrow_c_array__"):
+            self._write_batch(data, rows)
+            return
+        reader = as_reader(data)
+        if rows is not None:
+            self._write_batch(_one_batch(reader), rows)
+            return
+        self._handle.call("orc_check_schema", export_schema(reader.schema))
+        done = 0
+        for batch in reader:
+            with counting_from(done):
+                self._write_batch(batch, None)
+            done += batch.num_rows
+
+    def _write_batch(self, batch: Any, rows: Iterable[int] | None) -> None:
+        exported, exported_schema = export_array(batch)
+        schema = batch.schema if isinstance(batch, pa.RecordBatch) else None
+        with self._handle.turn():
+            if schema is None or self._checked_schema is None or schema != self._checked_schema:
+                self._handle.call("orc_check_schema", exported_schema)
+                self._checked_schema = schema
+            if rows is None:
+                self._handle.call("orc_write", exported)
+            else:
+                indexes = _indexes(rows)
+                self._handle.call("orc_write_rows", exported, *indexes.buffer_info())
+            self._drain()
+
+    def _drain(self) -> None:
+        if self._file is None or not self._output.size:
+            return
+        data, size = self._output.data, self._output.size
+        try:
+            for start in range(0, size, CHUNK_SIZE):
+                write_all(self._file, ctypes.string_at(data + start, min(CHUNK_SIZE, size - start)))
+            self._output.release()
+        except BaseException:
+            self.abort()
+            raise
+
+    def size(self) -> OrcSize:
+        """Returns the file's sizes. It is cheap enough to call after every batch."""
+        sizes = (ctypes.c_int64 * 3)()
+        self._handle.call("orc_size", sizes)
+        return OrcSize(*sizes)
+
+    def close(self) -> None:
+        """Finishes the file. After `close` or `abort` it does nothing."""
+        with self._handle.turn():
+            if self._is_open:
+                self._is_open = False
+                self._handle.call("orc_close")
+                self._drain()
+
+    def abort(self) -> None:
+        """Gives up the file. A path is left as it was."""
+        with self._handle.turn():
+            self._is_open = False
+            self._handle.free()
+            self._output.release()
+
+    def __enter__(self) -> OrcWriter:
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        try:
+            if kind is None:
+                self.close()
+        finally:
+            self.abort()
+
+
+def _indexes(rows: Any) -> array.array[int]:
+    if isinstance(rows, pa.Array | pa.ChunkedArray):
+        rows = rows.to_pylist()
+    elif hasattr(rows, "tolist"):
+        rows = rows.tolist()
+    rows = list(rows)
+    if rows and isinstance(rows[0], bool):
+        raise ArgumentError("rows takes indexes, not a mask")
+    try:
+        return array.array("q", rows)
+    except (TypeError, OverflowError) as cause:
+        raise ArgumentError(f"rows takes indexes, which are integers: {cause}") from None
+
+
+def _one_batch(reader: pa.RecordBatchReader) -> pa.RecordBatch:
+    columns = [column.combine_chunks() for column in reader.read_all().columns]
+    return pa.RecordBatch.from_arrays(columns, schema=reader.schema)
+
+
+def write_orc(data: Rows, file: StrPath | Writable, **options: OptionValue) -> None:
+    """Writes a batch, table or stream as one ORC file."""
+    if hasattr(data, "__arrow_c_array__"):
+        schema = pa.Schema._import_from_c_capsule(data.__arrow_c_array__()[0])
+    else:
+        data = as_reader(data)
+        schema = data.schema
+    with OrcWriter(file, schema, **options) as writer:
+        writer.write(data)
+
+
+def orc_schema(schema: HasSchema | pa.Schema) -> str:
+    """Returns the ORC type that a schema is written as, such as "struct<id:bigint>"."""
+    text = Bytes()
+    call("orc_schema", export_schema(schema), ctypes.addressof(text))
+    return ctypes.string_at(text.data, text.size).decode()
