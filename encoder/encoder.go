@@ -1,0 +1,235 @@
+// Package encoder writes the rows of Arrow batches as protobuf or Avro messages.
+// docs/encoder.md lists its options and the columns that it takes.
+package encoder
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/wirecol/wirecol/encoder/internal/avro"
+	"github.com/wirecol/wirecol/encoder/internal/plan"
+	"github.com/wirecol/wirecol/encoder/internal/protobuf"
+	"github.com/wirecol/wirecol/encoder/internal/vector"
+	"github.com/wirecol/wirecol/internal/arrowcheck"
+	"github.com/wirecol/wirecol/internal/avroschema"
+	"github.com/wirecol/wirecol/internal/cmem"
+	"github.com/wirecol/wirecol/internal/confluent"
+	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/protoschema"
+	"github.com/wirecol/wirecol/internal/source"
+)
+
+// Batch is an output in C memory. Its Array is binary, with an item for each row.
+type Batch = cmem.Batch
+
+// Encoder encodes batches for one message schema. It serves one call at a time.
+type Encoder struct {
+	options options
+	format  plan.Format
+	prefix  []byte
+	bound   *binding
+
+	bytesPerRow int // of the last batch, to size the next
+}
+
+// binding is the plan for one Arrow schema.
+type binding struct {
+	schema     *arrow.Schema
+	columns    []*vector.Vector
+	tombstones *vector.Vector // or nil
+	write      plan.Write
+}
+
+// Open compiles a schema, which is given as for a decoder.
+func Open(schema []byte, options map[string][]string) (*Encoder, error) {
+	o, err := parseOptions(options)
+	if err != nil {
+		return nil, err
+	}
+	s, err := source.Resolve(schema, o.source)
+	if err != nil {
+		return nil, err
+	}
+	e := &Encoder{options: o}
+	var message protoreflect.MessageDescriptor // nil for Avro
+	if s.Format == source.Avro {
+		root, err := avroschema.Parse(s.Bytes)
+		if err != nil {
+			return nil, err
+		}
+		e.format = avro.Format{Root: root}
+	} else {
+		linked, err := protoschema.Load(s.Bytes, s.Message)
+		if err != nil {
+			return nil, err
+		}
+		e.format, message = protobuf.Format{Schema: linked}, linked.Root
+	}
+	if o.Confluent {
+		if e.prefix, err = confluentPrefix(s, message, o); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+func confluentPrefix(s source.Schema, message protoreflect.MessageDescriptor, o options) ([]byte, error) {
+	var name protoreflect.FullName
+	var indexes []int
+	if message != nil {
+		name, indexes = message.FullName(), confluent.Indexes(message)
+	}
+	if o.schemaID != noSchemaID {
+		return confluent.AppendPrefix(nil, int32(o.schemaID), indexes), nil
+	}
+	id, indexes, err := s.Identify(name, o.register)
+	return confluent.AppendPrefix(nil, id, indexes), err
+}
+
+// Encode returns a message for each row, or a null for a tombstone. A row that
+// cannot be written fails the call, and the encoder goes on.
+func (e *Encoder) Encode(rows arrow.RecordBatch) (*Batch, error) {
+	if e.format == nil {
+		return nil, fault.New(fault.BadState, "the encoder is closed")
+	}
+	if e.bound == nil || !sameColumns(e.bound.schema, rows.Schema()) {
+		bound, err := e.compile(rows.Schema())
+		if err != nil {
+			return nil, err
+		}
+		e.bound = bound
+	}
+	if err := arrowcheck.Record(rows); err != nil {
+		return nil, err
+	}
+	defer func() {
+		for _, column := range e.bound.columns {
+			column.Unbind()
+		}
+	}()
+	for k, column := range e.bound.columns {
+		column.Bind(rows.Column(k).Data())
+	}
+	return e.encode(int(rows.NumRows()))
+}
+
+// Close frees the encoder. Its outputs live on.
+func (e *Encoder) Close() { *e = Encoder{} }
+
+func sameColumns(a, b *arrow.Schema) bool {
+	return a == b || slices.EqualFunc(a.Fields(), b.Fields(), sameField)
+}
+
+// sameField ignores metadata, as the plan does.
+func sameField(a, b arrow.Field) bool { return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type) }
+
+func (e *Encoder) compile(schema *arrow.Schema) (*binding, error) {
+	b := &binding{schema: schema}
+	var payload []*vector.Vector
+	for _, field := range schema.Fields() {
+		column := vector.New(field)
+		b.columns = append(b.columns, column)
+		if name := e.options.tombstoneColumn; name == "" || field.Name != name || b.tombstones != nil {
+			payload = append(payload, column)
+		} else if b.tombstones = column; column.Kind != vector.Bool && column.Kind != vector.Null {
+			return nil, plan.In(plan.Mismatch(column, "tombstone_column", "booleans"), name)
+		}
+	}
+	if name := e.options.tombstoneColumn; name != "" && b.tombstones == nil {
+		return nil, plan.Refuse("the batch has no column %q, which tombstone_column names", name)
+	}
+	row := vector.Row(payload)
+	if nodes := countNodes(row) - 1; nodes > e.options.maxColumns {
+		return nil, fault.New(fault.Limit, "the batch has %d columns at all levels, and may have %d; max_columns raises the limit",
+			nodes, e.options.maxColumns)
+	}
+	var err error
+	b.write, err = e.format.Compile(row, &e.options.Settings)
+	return b, err
+}
+
+func countNodes(v *vector.Vector) int {
+	count := 1
+	for _, child := range v.Children {
+		count += countNodes(child)
+	}
+	return count
+}
+
+func (e *Encoder) encode(rows int) (*Batch, error) {
+	o, b := &e.options, e.bound
+	if rows > o.maxBatchBytes/4 {
+		return nil, e.batchTooLarge()
+	}
+	expected := min(rows*e.bytesPerRow, o.maxBatchBytes)
+	out := newOutput(rows, expected)
+	defer out.discard()
+	out.start(expected)
+	o.Items = o.maxBatchBytes
+	for row := range rows {
+		var err error
+		if !b.isTombstone(row) {
+			err = e.encodeRow(out, row)
+		} else if o.framing == nil {
+			out.addNull(row)
+		} else {
+			err = plan.In(plan.Bad("a stream has no form for a tombstone; filter it out, or leave out the option framing"), o.tombstoneColumn)
+		}
+		if err != nil {
+			failure := fault.From(err)
+			failure.Index = int64(row)
+			return nil, failure
+		}
+	}
+	if rows > 0 {
+		e.bytesPerRow = len(out.data)/rows + 1
+	}
+	return out.finish(), nil
+}
+
+func (b *binding) isTombstone(row int) bool {
+	if b.tombstones == nil {
+		return false
+	}
+	slot := b.tombstones.At(row)
+	return slot != vector.Absent && b.tombstones.Bool(slot)
+}
+
+func (e *Encoder) encodeRow(out *output, row int) error {
+	o := &e.options
+	data := out.data
+	start := len(data)
+	o.End = min(start+o.maxMessageBytes, o.maxBatchBytes)
+	if e.prefix != nil {
+		data = append(data, e.prefix...)
+	}
+	data, err := e.bound.write(data, row)
+	if err == nil && len(data) > o.End {
+		err = plan.ErrTooLarge
+	}
+	if err != nil {
+		switch {
+		case !errors.Is(err, plan.ErrTooLarge):
+			return err
+		case o.End == o.maxBatchBytes || o.Items < 0:
+			return e.batchTooLarge()
+		default:
+			return fault.New(fault.Limit, "the message is larger than %d bytes; max_message_bytes raises the limit", o.maxMessageBytes)
+		}
+	}
+	if o.framing != nil {
+		if data = o.framing(data, start); len(data) > o.maxBatchBytes {
+			return e.batchTooLarge()
+		}
+	}
+	out.add(row, data)
+	return nil
+}
+
+func (e *Encoder) batchTooLarge() error {
+	return fault.New(fault.Limit, "the output is larger than %d bytes; encode fewer rows at a time, or raise max_batch_bytes",
+		e.options.maxBatchBytes)
+}

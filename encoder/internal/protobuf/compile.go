@@ -1,0 +1,144 @@
+package protobuf
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/wirecol/wirecol/encoder/internal/plan"
+	"github.com/wirecol/wirecol/encoder/internal/vector"
+	"github.com/wirecol/wirecol/internal/protoschema"
+)
+
+// Format encodes the root message of a schema.
+type Format struct{ Schema *protoschema.Schema }
+
+// Compile implements plan.Format.
+func (f Format) Compile(row *vector.Vector, s *plan.Settings) (plan.Write, error) {
+	c := compiler{schema: f.Schema, Settings: s}
+	m, err := c.message(f.Schema.Root, row)
+	if err != nil {
+		return nil, err
+	}
+	return m.write, nil
+}
+
+type compiler struct {
+	*plan.Settings
+	schema *protoschema.Schema
+	depth  int // how many messages enclose the field being compiled
+}
+
+func (c compiler) message(md protoreflect.MessageDescriptor, v *vector.Vector) (*message, error) {
+	if c.depth > c.MaxDepth {
+		return nil, c.TooDeep()
+	}
+	c.depth++
+	declared := slices.SortedFunc(slices.Values(c.schema.Fields(md)), func(a, b protoschema.Field) int {
+		return cmp.Compare(a.Number(), b.Number())
+	})
+	names := make([]string, len(declared))
+	for k, d := range declared {
+		names[k] = d.Name
+	}
+	columns, err := c.Match(v, string(md.FullName()), names)
+	if err != nil {
+		return nil, err
+	}
+	// The capacity keeps the oneofs' pointers valid.
+	m := &message{settings: c.Settings, fields: make([]field, 0, len(v.Children))}
+	oneofs := make([][]*field, md.Oneofs().Len())
+	for k, d := range declared {
+		required := d.Cardinality() == protoreflect.Required && !c.IgnoreRequired
+		if columns[k] == nil {
+			if required && m.missing == "" {
+				m.missing = d.Name
+			}
+			continue
+		}
+		f, err := c.field(d.FieldDescriptor, columns[k])
+		if err != nil {
+			return nil, plan.In(err, d.Name)
+		}
+		f.required = required
+		m.fields = append(m.fields, f)
+		if oneof := d.ContainingOneof(); oneof != nil {
+			oneofs[oneof.Index()] = append(oneofs[oneof.Index()], &m.fields[len(m.fields)-1])
+		}
+	}
+	m.oneofs = slices.DeleteFunc(oneofs, func(members []*field) bool { return len(members) < 2 })
+	return m, nil
+}
+
+func (c compiler) field(fd protoreflect.FieldDescriptor, v *vector.Vector) (field, error) {
+	repeated := fd.Cardinality() == protoreflect.Repeated
+	if repeated && v.Kind == vector.List {
+		write, err := c.repeated(fd, v)
+		isEmpty := func(slot int) bool {
+			from, to := v.Range(slot)
+			return from == to
+		}
+		return field{column: v, op: opRepeated, write: write, isDefault: isEmpty}, err
+	}
+	// A repeated field whose column is not a list was exploded: it has one element.
+	f, err := c.value(fd, v, false)
+	f.implicit = !repeated && !fd.HasPresence()
+	if err == nil && c.Flink {
+		f.isDefault = defaultTest(fd, f)
+	}
+	return f, err
+}
+
+// value compiles one occurrence of a field.
+func (c compiler) value(fd protoreflect.FieldDescriptor, v *vector.Vector, inMap bool) (f field, err error) {
+	f = field{column: v, tag: protowire.EncodeTag(fd.Number(), wireType(fd.Kind()))}
+	var body plan.Write
+	switch {
+	case v.Kind == vector.Null:
+		f.write = plan.Never
+		return f, nil
+	case fd.Message() == nil:
+		f.op = shortCut(fd.Kind(), v)
+		f.write, err = c.scalar(fd, v)
+		return f, err
+	case fd.IsMap():
+		body, err = c.entry(fd, v, inMap)
+	case v.Kind == vector.Struct:
+		if f.message, err = c.message(fd.Message(), v); err == nil {
+			body = f.message.write
+		}
+	default:
+		body, err = c.converted(fd.Message(), v)
+	}
+	if fd.Kind() == protoreflect.GroupKind {
+		f.write = grouped(fd.Number(), body)
+		return f, err
+	}
+	if f.message != nil {
+		f.op = opMessage
+	}
+	f.write = delimited(body)
+	return f, err
+}
+
+// defaultTest returns a field's isDefault.
+func defaultTest(fd protoreflect.FieldDescriptor, f field) func(int) bool {
+	if f.message != nil {
+		return func(i int) bool {
+			return !slices.ContainsFunc(f.message.fields, func(child field) bool {
+				slot := child.column.At(i)
+				return slot != vector.Absent && !child.isDefault(slot)
+			})
+		}
+	}
+	want := appendDefault(nil, fd)
+	var scratch []byte
+	return func(slot int) bool {
+		var err error
+		scratch, err = f.write(scratch[:0], slot)
+		return err == nil && bytes.Equal(scratch, want)
+	}
+}

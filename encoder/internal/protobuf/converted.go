@@ -1,0 +1,146 @@
+package protobuf
+
+import (
+	"math"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/dynamicpb"
+
+	"github.com/wirecol/wirecol/encoder/internal/plan"
+	"github.com/wirecol/wirecol/encoder/internal/vector"
+)
+
+// The seconds that timestamp.proto and duration.proto allow.
+const (
+	firstSecond     = -62_135_596_800 // 0001-01-01T00:00:00Z
+	lastSecond      = 253_402_300_799 // 9999-12-31T23:59:59Z
+	longestDuration = 315_576_000_000
+)
+
+// converted compiles the body of a message whose column is not a struct.
+func (c compiler) converted(md protoreflect.MessageDescriptor, v *vector.Vector) (plan.Write, error) {
+	takes := "a struct, JSON text or serialized bytes"
+	switch md.FullName() {
+	case "google.protobuf.Timestamp":
+		if ticks := c.ticksPerSecond(v, vector.Timestamp); ticks != 0 {
+			return seconds(v, ticks, true), nil
+		}
+		takes = "a timestamp, integers with the option timestamp_unit, " + takes
+	case "google.protobuf.Duration":
+		if ticks := c.ticksPerSecond(v, vector.Duration); ticks != 0 {
+			return seconds(v, ticks, false), nil
+		}
+		takes = "a duration, integers with the option timestamp_unit, " + takes
+	case "google.protobuf.DoubleValue", "google.protobuf.FloatValue", "google.protobuf.Int64Value",
+		"google.protobuf.UInt64Value", "google.protobuf.Int32Value", "google.protobuf.UInt32Value",
+		"google.protobuf.BoolValue", "google.protobuf.StringValue", "google.protobuf.BytesValue":
+		if fd := md.Fields().ByNumber(1); fd != nil && fd.Message() == nil {
+			return c.wrapper(fd, v)
+		}
+	}
+	switch v.Kind {
+	case vector.Text:
+		return c.json(md, v), nil
+	case vector.Binary:
+		return c.serialized(v), nil
+	default:
+		return nil, plan.Mismatch(v, string(md.FullName()), takes)
+	}
+}
+
+// ticksPerSecond returns 0 if the column cannot stand for values of the kind.
+func (c compiler) ticksPerSecond(v *vector.Vector, kind vector.Kind) int64 {
+	switch v.Kind {
+	case kind:
+		return v.TicksPerSecond()
+	case vector.Integer:
+		return c.TicksPerSecond
+	default:
+		return 0
+	}
+}
+
+// seconds writes a Timestamp, whose nanos count forward, or a Duration, whose
+// nanos share the sign of its seconds.
+func seconds(v *vector.Vector, ticksPerSecond int64, instant bool) plan.Write {
+	const secondsTag, nanosTag = 1 << 3, 2 << 3
+	nanosPerTick := 1e9 / ticksPerSecond
+	return func(out []byte, slot int) ([]byte, error) {
+		ticks, ok := v.Whole(slot, math.MinInt64, math.MaxInt64)
+		whole, rest := int64(ticks)/ticksPerSecond, int64(ticks)%ticksPerSecond
+		if instant {
+			if rest < 0 {
+				whole, rest = whole-1, rest+ticksPerSecond
+			}
+			if !ok || whole < firstSecond || whole > lastSecond {
+				return nil, plan.Bad("%s is out of range for Timestamp, which holds the years 1 to 9999", v.Big(slot))
+			}
+		} else if !ok || whole < -longestDuration || whole > longestDuration {
+			return nil, plan.Bad("%s is out of range for Duration, which holds up to 10,000 years", v.Big(slot))
+		}
+		if whole != 0 {
+			out = plan.AppendVarint(append(out, secondsTag), uint64(whole))
+		}
+		if rest != 0 {
+			out = plan.AppendVarint(append(out, nanosTag), uint64(rest*nanosPerTick))
+		}
+		return out, nil
+	}
+}
+
+func (c compiler) wrapper(fd protoreflect.FieldDescriptor, v *vector.Vector) (plan.Write, error) {
+	write, err := c.scalar(fd, v)
+	tag := byte(protowire.EncodeTag(1, wireType(fd.Kind())))
+	return func(out []byte, slot int) ([]byte, error) {
+		start := len(out)
+		out, err := write(append(out, tag), slot)
+		if err == nil && isZero(out[start+1:]) {
+			out = out[:start]
+		}
+		return out, err
+	}, err
+}
+
+// json is the only writer that builds a message object.
+func (c compiler) json(md protoreflect.MessageDescriptor, v *vector.Vector) plan.Write {
+	parse := protojson.UnmarshalOptions{
+		Resolver: c.schema.Types, AllowPartial: c.IgnoreRequired, RecursionLimit: max(1, c.MaxDepth-c.depth+1),
+	}
+	marshal := proto.MarshalOptions{Deterministic: true, AllowPartial: true}
+	return func(out []byte, slot int) ([]byte, error) {
+		m := dynamicpb.NewMessage(md)
+		if err := parse.Unmarshal(v.Bytes(slot), m); err != nil {
+			return nil, plan.Bad("text is not the JSON form of %s within max_depth: %.300s", md.FullName(), err.Error())
+		}
+		out, err := marshal.MarshalAppend(out, m)
+		if err != nil {
+			return nil, plan.Bad("JSON text cannot be written as %s: %w", md.FullName(), err)
+		}
+		if len(out) > c.End {
+			return nil, plan.ErrTooLarge
+		}
+		return out, nil
+	}
+}
+
+// serialized copies a message's bytes. It checks that they are whole fields, so
+// that they cannot spill into the enclosing message, but does not look inside.
+func (c compiler) serialized(v *vector.Vector) plan.Write {
+	return func(out []byte, slot int) ([]byte, error) {
+		data := v.Bytes(slot)
+		if len(data) > c.End-len(out) {
+			return nil, plan.ErrTooLarge
+		}
+		for at := 0; at < len(data); {
+			_, _, size := protowire.ConsumeField(data[at:])
+			if size < 0 {
+				return nil, plan.Bad("bytes are not a serialized message: at byte %d, %w", at, protowire.ParseError(size))
+			}
+			at += size
+		}
+		return append(out, data...), nil
+	}
+}

@@ -1,0 +1,263 @@
+// Package avrodatum reads Avro's binary encoding. Every count and length is
+// checked against the bytes that are left before it is used.
+package avrodatum
+
+import (
+	"encoding/binary"
+	"math"
+	"unicode/utf8"
+
+	"github.com/wirecol/wirecol/internal/avroschema"
+	"github.com/wirecol/wirecol/internal/fault"
+)
+
+// Cursor is a place in a message. The first fault stays in Err and moves the
+// cursor to the end, where every read returns zero, so callers check only in loops.
+type Cursor struct {
+	Data     []byte
+	Pos      int
+	MaxDepth int // of records within the outermost one
+	Err      *fault.Error
+}
+
+// Fail records a fault at an offset, unless there is one already.
+func (c *Cursor) Fail(code string, offset int, format string, args ...any) {
+	if c.Err == nil {
+		c.Err = fault.Reject(code, "", offset, format, args...)
+	}
+	c.Pos = len(c.Data)
+}
+
+// Long reads a zigzag varint.
+func (c *Cursor) Long() int64 {
+	n, size := binary.Varint(c.Data[c.Pos:])
+	if size == 0 {
+		c.Fail(fault.Malformed, c.Pos, "the message ends where a number is due")
+	} else if size < 0 {
+		c.Fail(fault.Malformed, c.Pos, "a number has more than 64 bits")
+	} else {
+		c.Pos += size
+	}
+	return n
+}
+
+// Int reads a zigzag varint of 32 bits.
+func (c *Cursor) Int() int64 {
+	start, n := c.Pos, c.Long()
+	if n != int64(int32(n)) {
+		c.Fail(fault.Malformed, start, "%d is out of range for int", n)
+		return 0
+	}
+	return n
+}
+
+// Index reads the index of one of count union branches or enum symbols, or returns -1.
+func (c *Cursor) Index(count int, what string) int {
+	start, n := c.Pos, c.Long()
+	if n < 0 || n >= int64(count) {
+		c.Fail(fault.Malformed, start, "there is no %s %d; the schema has %d", what, n, count)
+	}
+	if c.Err != nil {
+		return -1
+	}
+	return int(n)
+}
+
+// Fixed reads size bytes, or returns nil.
+func (c *Cursor) Fixed(size int) []byte {
+	if left := len(c.Data) - c.Pos; size > left {
+		c.Fail(fault.Malformed, c.Pos, "a value needs %d bytes, and the message has %d left", size, left)
+		return nil
+	}
+	c.Pos += size
+	return c.Data[c.Pos-size : c.Pos]
+}
+
+// Bytes reads a length and that many bytes.
+func (c *Cursor) Bytes() []byte {
+	start, size := c.Pos, c.Long()
+	if left := len(c.Data) - c.Pos; size < 0 || size > int64(left) {
+		c.Fail(fault.Malformed, start, "a length of %d does not fit the %d bytes that are left", size, left)
+		return nil
+	}
+	return c.Fixed(int(size))
+}
+
+// Text is Bytes for UTF-8.
+func (c *Cursor) Text() []byte {
+	text := c.Bytes()
+	if !utf8.Valid(text) {
+		c.Fail(fault.InvalidUTF8, c.Pos-len(text), "string is not UTF-8")
+		return nil
+	}
+	return text
+}
+
+// Bool reads a boolean.
+func (c *Cursor) Bool() bool {
+	b := c.Fixed(1)
+	if b != nil && b[0] > 1 {
+		c.Fail(fault.Malformed, c.Pos-1, "%d is not a boolean", b[0])
+	}
+	return b != nil && b[0] == 1
+}
+
+// Block reads the head of a block of an array or map, and returns its number of
+// items, which is 0 at the end. If the block states its size, end is where it
+// ends; else -1. Only items of no bytes can outnumber the bytes that are left.
+func (c *Cursor) Block(container *avroschema.Type) (count, end int) {
+	start, n := c.Pos, c.Long()
+	end = -1
+	left := len(c.Data) - c.Pos
+	if n < 0 {
+		left = len(c.Bytes())
+		n, end = -n, c.Pos
+		c.Pos -= left
+	}
+	least := container.Item.Size
+	if container.Kind == avroschema.Map || least == avroschema.Variable {
+		least = 1
+	}
+	if n < 0 || least > 0 && n > int64(left/least) {
+		c.Fail(fault.Malformed, start, "a block of %d items does not fit the %d bytes that are left", uint64(n), left)
+	}
+	if c.Err != nil {
+		return 0, -1
+	}
+	return int(n), end
+}
+
+// EndBlock checks that a block took the size that it stated, if any.
+func (c *Cursor) EndBlock(end int) {
+	if end >= 0 && c.Pos != end {
+		c.Fail(fault.Malformed, c.Pos, "a block's items end here, and its size says byte %d", end)
+	}
+}
+
+// Enter reports whether a record may lie within depth others.
+func (c *Cursor) Enter(depth int) bool {
+	if depth > c.MaxDepth {
+		c.Fail(fault.OverLimit, c.Pos, "records nest deeper than %d; max_depth raises the limit", c.MaxDepth)
+	}
+	return c.Err == nil
+}
+
+// Skip passes over a value that lies within depth records, checking only what
+// gives its length.
+func (c *Cursor) Skip(t *avroschema.Type, depth int) {
+	if t.Size != avroschema.Variable {
+		c.Fixed(t.Size)
+		return
+	}
+	switch t.Kind {
+	case avroschema.Bytes, avroschema.String:
+		c.Bytes()
+	case avroschema.Union:
+		if k := c.Index(len(t.Branches), "union branch"); k >= 0 {
+			c.Skip(t.Branches[k], depth)
+		}
+	case avroschema.Record:
+		for k := 0; k < len(t.Fields) && c.Enter(depth); k++ {
+			c.Skip(t.Fields[k].Type, depth+1)
+		}
+	case avroschema.Array, avroschema.Map:
+		c.skipBlocks(t, depth)
+	default:
+		c.Long()
+	}
+}
+
+func (c *Cursor) skipBlocks(t *avroschema.Type, depth int) {
+	for count, end := c.Block(t); count > 0; count, end = c.Block(t) {
+		switch {
+		case end >= 0:
+			c.Pos = end
+		case t.Kind == avroschema.Array && t.Item.Size != avroschema.Variable:
+			c.Pos += count * t.Item.Size
+		default:
+			for ; count > 0 && c.Err == nil; count-- {
+				if t.Kind == avroschema.Map {
+					c.Bytes()
+				}
+				c.Skip(t.Item, depth)
+			}
+		}
+	}
+}
+
+// Integer reads an int or long in the reader's unit.
+func (c *Cursor) Integer(g *avroschema.Reading) int64 {
+	start := c.Pos
+	var n int64
+	if g.Writer.Kind == avroschema.Int {
+		n = c.Int()
+	} else {
+		n = c.Long()
+	}
+	if g.Times == g.Over {
+		return n
+	}
+	n, ok := Rescale(n, g.Times, g.Over)
+	if !ok {
+		c.Fail(fault.OutOfRange, start, "the writer's %s is out of range for %s", g.Writer, g.Reader)
+	}
+	return n
+}
+
+// Rescale multiplies or divides a count of ticks, rounding down, and reports
+// whether the result fits.
+func Rescale(n, times, over int64) (int64, bool) {
+	if over > 1 {
+		if n%over < 0 {
+			return n/over - 1, true
+		}
+		return n / over, true
+	}
+	return n * times, n <= math.MaxInt64/times && n >= math.MinInt64/times
+}
+
+// Float reads any number as the reader's float or double.
+func (c *Cursor) Float(g *avroschema.Reading) float64 {
+	switch g.Writer.Kind {
+	case avroschema.Float:
+		if b := c.Fixed(4); b != nil {
+			return float64(math.Float32frombits(binary.LittleEndian.Uint32(b)))
+		}
+	case avroschema.Double:
+		if b := c.Fixed(8); b != nil {
+			return math.Float64frombits(binary.LittleEndian.Uint64(b))
+		}
+	default:
+		if g.Reader.Kind == avroschema.Float {
+			return float64(float32(c.Integer(g)))
+		}
+		return float64(c.Integer(g))
+	}
+	return 0
+}
+
+// Symbol reads an enum, and returns the reader's index of it or -1.
+func (c *Cursor) Symbol(g *avroschema.Reading) int {
+	start, k := c.Pos, c.Index(len(g.Symbols), "enum symbol")
+	if k < 0 {
+		return -1
+	}
+	if g.Symbols[k] < 0 {
+		c.Fail(fault.WrongType, start, "%s has no symbol %s, and no default", g.Reader, g.Writer.Symbols[k])
+	}
+	return g.Symbols[k]
+}
+
+// Default runs read on a default's datum in place of the message.
+func (c *Cursor) Default(datum []byte, read func()) {
+	if c.Err != nil {
+		return
+	}
+	data, pos := c.Data, c.Pos
+	c.Data, c.Pos = datum, 0
+	read()
+	c.Data, c.Pos = data, pos
+	if c.Err != nil {
+		c.Err.Offset, c.Pos = int64(pos), len(data)
+	}
+}
