@@ -1,0 +1,46 @@
+"""The `wirecol` command."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from .._errors import ArgumentError, Error, RetriableError
+from . import arguments, convert, show
+from .terminal import Status, say
+
+_COMMANDS = {"convert": convert.run, "head": show.head, "schema": show.schema}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = arguments.parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:  # nohup's choice stands
+            signal.signal(number, _leave)
+    try:
+        status = _COMMANDS[args.command](args)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        say("interrupted")
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python would flush again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (Error, OSError) as error:
+        if isinstance(error, OSError) and error.filename:
+            say(f"error: {error.filename}: {error.strerror}")
+        else:
+            say(f"error: {error}")
+        if isinstance(error, ArgumentError):
+            return Status.USAGE
+        return Status.TRY_AGAIN if isinstance(error, RetriableError) else Status.FAILED
+
+
+def _leave(number: int, _frame: object) -> None:
+    """Unwinds the stack, which removes the temporary files."""
+    raise SystemExit(128 + number)

@@ -1,0 +1,115 @@
+"""`wirecol convert`."""
+
+import argparse
+import contextlib
+import functools
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+from .._errors import ArgumentError
+from .arguments import orc_options
+from .inputs import Input, list_inputs, open_decoder, read_rows, row_schema
+from .outputs import Output, RollingFiles, is_numbered, numbered_files, open_output
+from .rejects import Rejects, rejects_file
+from .terminal import Status, counted, say, sized
+
+
+def run(args: argparse.Namespace) -> Status:
+    started = time.monotonic()
+    inputs = list_inputs(args)
+    _check_destinations(args, inputs)
+    # An instant that ORC cannot hold then costs its message, not the run.
+    decoder = open_decoder(
+        args, inputs, pre_epoch="keep" if args.pre_epoch == "apache" else "reject"
+    )
+    skip = args.on_error == "skip" or (args.on_error is None and args.rejects is not None)
+    options = {**orc_options(args), "threads": args.threads}
+
+    rows = 0
+    output = open_output(args.output, row_schema(args, decoder), args.max_file_size, options)
+    try:
+        with rejects_file(args.rejects) as keep, _progress(inputs, args.quiet) as advance:
+            rejects = Rejects(skip, keep)
+            for source in inputs:
+                source.on_read = advance
+                for batch in read_rows(
+                    args,
+                    decoder,
+                    source,
+                    batch_rows=args.batch_rows,
+                    threads=args.threads,
+                    on_reject=functools.partial(rejects.add, source.name),
+                ):
+                    output.write(batch)
+                    rows += batch.num_rows
+            rejects.require_some_rows(rows)
+        output.close()
+    finally:
+        output.abort()
+
+    status = rejects.report(f"; they are in {args.rejects}" if keep else "; --rejects keeps them")
+    _summarize(args, output, rows, time.monotonic() - started)
+    return status
+
+
+def _check_destinations(args: argparse.Namespace, inputs: list[Input]) -> None:
+    """Refuses a run that would write over a file that it reads."""
+    if args.output == "-" and args.max_file_size:
+        raise ArgumentError("--max-file-size needs a file name to number, not standard output")
+    if args.output == "-" and sys.stdout.isatty():
+        raise ArgumentError("standard output is a terminal; redirect it, or name a file with -o")
+    if args.rejects == "-":
+        raise ArgumentError("--rejects needs a file name")
+
+    targets = [args.output]
+    if args.max_file_size:
+        targets = numbered_files(args.output)
+    if args.rejects:
+        same = os.path.realpath(args.rejects) == os.path.realpath(args.output)
+        if same or (args.max_file_size and is_numbered(args.output, args.rejects)):
+            raise ArgumentError("--rejects and --output name the same file")
+        targets.append(args.rejects)
+
+    settings = [args.descriptor, args.avro, args.schema, *(args.proto or ())]
+    settings += args.registry_ca_file, args.registry_cert_file, args.registry_key_file
+    sources = [(source.name, source.stat) for source in inputs]
+    sources += [(path, os.stat(path)) for path in settings if path and os.path.exists(path)]
+    for target in targets:
+        if target != "-" and not os.path.exists(target):
+            continue
+        found = os.fstat(1) if target == "-" else os.stat(target)
+        for name, source in sources:
+            if stat.S_ISREG(found.st_mode) and os.path.samestat(found, source):
+                raise ArgumentError(f"writing {target} would overwrite the input {name}")
+
+
+@contextlib.contextmanager
+def _progress(inputs: list[Input], quiet: bool) -> Iterator[Callable[[int], object]]:
+    if quiet or not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from tqdm import tqdm  # only a terminal pays for the import
+
+    sizes = [source.size for source in inputs if source.size is not None]
+    total = sum(sizes) if len(sizes) == len(inputs) else None
+    with tqdm(total=total, unit="B", unit_scale=True, unit_divisor=1024, leave=False) as bar:
+        yield bar.update
+
+
+def _summarize(args: argparse.Namespace, output: Output, rows: int, seconds: float) -> None:
+    paths = [args.output]
+    if isinstance(output, RollingFiles):
+        paths = output.paths
+        if stale := sorted(set(numbered_files(args.output)) - set(paths)):
+            say(f"warning: {counted(len(stale), 'older file')} remain beside them, from {stale[0]}")
+    if args.quiet:
+        return
+    if args.output == "-":
+        place = "standard output"
+    else:
+        place = paths[0] if len(paths) == 1 else f"{len(paths):,} files, {paths[0]} to {paths[-1]}"
+        place += f" ({sized(sum(map(os.path.getsize, paths)))})"
+    say(f"wrote {counted(rows, 'row')} to {place} in {seconds:.2f} s")

@@ -1,0 +1,122 @@
+"""The input files, and the decoder that the flags describe."""
+
+import argparse
+import errno
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from .._codec import AVRO_HEADER_LIMIT
+from .._decoder import Decoder
+from .._errors import ArgumentError, Error, FileError, SchemaError
+from .._files import open_input
+from .arguments import decoder_options
+
+_AVRO_CONTAINER = b"Obj\x01"
+
+
+class Input:
+    """A file or standard input. It is opened only once, so a pipe works too."""
+
+    def __init__(self, path: str) -> None:
+        self.name = "standard input" if path == "-" else path
+        self.stat = os.fstat(0) if path == "-" else os.stat(path)
+        if stat.S_ISDIR(self.stat.st_mode):
+            raise FileError(errno.EISDIR, "it is a directory; name the files in it", path)
+        self.on_read: Callable[[int], object] = lambda _: None
+        self._path = path
+        self._file: BinaryIO | None = None
+        self._peeked = b""
+
+    @property
+    def size(self) -> int | None:
+        return self.stat.st_size if stat.S_ISREG(self.stat.st_mode) else None
+
+    def _opened(self) -> BinaryIO:
+        if self._file is None:
+            self._file = sys.stdin.buffer if self._path == "-" else open_input(self._path)
+        return self._file
+
+    def peek(self, size: int) -> bytes:
+        if len(self._peeked) < size:
+            self._peeked += self._opened().read(size - len(self._peeked))
+        return self._peeked[:size]
+
+    def is_avro_container(self) -> bool:
+        return self.peek(len(_AVRO_CONTAINER)) == _AVRO_CONTAINER
+
+    def read(self, size: int, /) -> bytes:
+        data, self._peeked = self._peeked[:size], self._peeked[size:]
+        data = data or self._opened().read1(size)  # type: ignore[attr-defined]
+        self.on_read(len(data))
+        return data
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+
+
+def list_inputs(args: argparse.Namespace) -> list[Input]:
+    if args.inputs.count("-") > 1:
+        raise ArgumentError("standard input can be read only once")
+    return [Input(path) for path in args.inputs]
+
+
+def open_decoder(args: argparse.Namespace, inputs: list[Input], **extra: Any) -> Decoder:
+    options = {**decoder_options(args), **extra, "message": args.message, "include": args.include}
+    if args.schema:
+        options["schema"] = _schema_in(args.schema)
+    if args.descriptor:
+        with open_input(args.descriptor) as file:
+            return Decoder(file.read(), **options)
+    if args.avro:
+        return Decoder.from_avro(Path(args.avro), **options)
+    if args.proto or args.registry_url or args.value_format in ("raw", "string"):
+        return Decoder(b"", proto=args.proto, **options)
+    if inputs and inputs[0].is_avro_container():
+        return Decoder.from_avro(inputs[0].peek(AVRO_HEADER_LIMIT), **options)
+    raise ArgumentError("give the schema with --proto, --descriptor, --avro or --registry-url")
+
+
+def _schema_in(path: str) -> pa.Schema:
+    with open_input(path) as file:
+        magic = file.read(6)
+        file.seek(0)
+        try:
+            if magic.startswith(b"PAR1"):
+                from pyarrow import parquet
+
+                return parquet.read_schema(file)
+            if magic.startswith(b"ORC"):
+                from pyarrow import orc
+
+                return orc.ORCFile(file).schema
+            return (pa.ipc.open_file if magic == b"ARROW1" else pa.ipc.open_stream)(file).schema
+        except (pa.ArrowException, OSError) as cause:
+            raise SchemaError(f"{path} is not an Arrow, ORC or Parquet file: {cause}") from None
+
+
+def row_schema(args: argparse.Namespace, decoder: Decoder) -> pa.Schema:
+    return decoder.kafka_schema if args.framing == "kafka" else decoder.schema
+
+
+def read_rows(
+    args: argparse.Namespace, decoder: Decoder, source: Input, **options: Any
+) -> Iterator[pa.RecordBatch]:
+    """Yields the rows of one input, and puts its name in any error."""
+    try:
+        framing = args.framing or ("avro" if source.is_avro_container() else "varint")
+        yield from decoder.read(
+            source, framing, input_compression=args.input_compression, **options
+        )
+    except Error as error:
+        if not isinstance(error, ArgumentError | OSError):
+            error.args = (f"{source.name}: {error}",)
+        raise
+    finally:
+        source.close()

@@ -1,0 +1,93 @@
+"""The ORC file or files of `convert`. None gets its name unless the whole run succeeds."""
+
+import contextlib
+import os
+import re
+import sys
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from .._files import temporary_name
+from .._orc import OrcWriter
+
+
+class Output(Protocol):
+    def write(self, batch: pa.RecordBatch, /) -> None: ...
+
+    def close(self) -> None: ...
+
+    def abort(self) -> None: ...
+
+
+def open_output(path: str, schema: pa.Schema, max_size: int | None, options: Any) -> Output:
+    if max_size:
+        return RollingFiles(path, schema, max_size, options)
+    return OrcWriter(sys.stdout.buffer if path == "-" else path, schema, **options)
+
+
+def _split(path: str) -> tuple[str, str]:
+    stem, suffix = os.path.splitext(path)
+    return stem + "-", suffix
+
+
+def is_numbered(path: str, other: str) -> bool:
+    """Whether `other` is one of the names that `path` rolls to."""
+    start, end = _split(
+        os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    )
+    other = os.path.join(os.path.realpath(os.path.dirname(other)), os.path.basename(other))
+    return bool(re.fullmatch(re.escape(start) + r"\d{5,}" + re.escape(end), other))
+
+
+def numbered_files(path: str) -> list[str]:
+    """Returns the files that exist under such names."""
+    directory = os.path.dirname(path)
+    start = os.path.basename(_split(path)[0])
+    names = (name for name in os.listdir(directory or ".") if name.startswith(start))
+    paths = (os.path.join(directory, name) for name in names)
+    return sorted(other for other in paths if is_numbered(path, other))
+
+
+class RollingFiles:
+    """Starts a new file whenever the next rows would pass a size."""
+
+    def __init__(self, path: str, schema: pa.Schema, max_size: int, options: Any) -> None:
+        self._path, self._schema, self._max_size, self._options = path, schema, max_size, options
+        self._temporary: list[str] = []
+        self.paths: list[str] = []
+        self._start_file()
+
+    def _start_file(self) -> None:
+        self._temporary.append(temporary_name(self._path))
+        self._writer = OrcWriter(self._temporary[-1], self._schema, **self._options)
+        self._rows = 0
+
+    def write(self, batch: pa.RecordBatch, /) -> None:
+        # Rows seldom take more room in ORC than in Arrow, so a slice that fits as Arrow is safe.
+        while batch.num_rows:
+            room = self._max_size - self._writer.size().estimated
+            count = batch.num_rows
+            while count and batch[:count].nbytes > room:
+                count //= 2
+            if self._rows and (count == 0 or room < self._max_size // 32):
+                self._writer.close()
+                self._start_file()
+                continue
+            count = max(count, 1)
+            self._writer.write(batch[:count])
+            self._rows += count
+            batch = batch[count:]
+
+    def close(self) -> None:
+        self._writer.close()
+        start, end = _split(self._path)
+        for number, temporary in enumerate(self._temporary):
+            self.paths.append(f"{start}{number:05}{end}")
+            os.replace(temporary, self.paths[-1])
+
+    def abort(self) -> None:
+        self._writer.abort()
+        for temporary in self._temporary:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(temporary)

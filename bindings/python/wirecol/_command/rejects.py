@@ -1,0 +1,112 @@
+"""What the command does about bad messages and inputs that are cut short."""
+
+import base64
+import contextlib
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from .._decoder import rejects_schema
+from .._errors import DecodeError
+from .._files import replacing
+from .._orc import OrcWriter
+from .terminal import Status, counted, say
+
+Keep = Callable[[pa.RecordBatch], object]
+
+_EXAMPLES = 3
+
+
+@contextlib.contextmanager
+def rejects_file(path: str | None) -> Iterator[Keep | None]:
+    """Opens the file of --rejects. It is kept if bad data is what ends the run."""
+    if path is None:
+        yield None
+        return
+    failure = None
+    with contextlib.ExitStack() as stack:
+        keep: Keep
+        if path.lower().endswith(".orc"):
+            schema = rejects_schema().insert(0, pa.field("file", pa.string()))
+            keep = stack.enter_context(OrcWriter(path, schema)).write
+        else:
+            file = stack.enter_context(replacing(path))
+
+            def keep(rejects: pa.RecordBatch) -> None:
+                file.writelines(map(_json_line, rejects.to_pylist()))
+
+        try:
+            yield keep
+        except DecodeError as error:
+            failure = error
+    if failure:
+        raise failure
+
+
+def _json_line(reject: dict[str, Any]) -> bytes:
+    if reject["message"] is not None:
+        reject["message"] = base64.b64encode(reject["message"]).decode()
+    return json.dumps(reject).encode() + b"\n"
+
+
+def _describe(reject: dict[str, Any]) -> str:
+    labels = {"index": "message", "position": "position", "path": "field", "offset": "byte"}
+    place = [
+        f"{label} {reject[key]}" for key, label in labels.items() if reject[key] not in (None, "")
+    ]
+    return f"{', '.join(place)}: {reject['reason']}"
+
+
+class Rejects:
+    """Counts the rejects of a run, and raises where the run must fail."""
+
+    def __init__(self, skip: bool, keep: Keep | None = None) -> None:
+        self._skip = skip
+        self._keep = keep
+        self._skipped = 0
+        self._examples: list[str] = []
+        self._cuts: list[str] = []
+        self._cut_after_a_message = False
+
+    def add(self, name: str, rejects: pa.RecordBatch) -> None:
+        if self._keep:
+            text = name.encode(errors="backslashreplace").decode()
+            names = pa.array([text] * len(rejects), pa.string())
+            self._keep(rejects.add_column(0, "file", names))
+
+        # Only the last reject of an input can be about its end.
+        rejects = rejects.drop_columns(["message"])
+        last = rejects[-1:].to_pylist()[0]
+        is_cut = last["code"] == "bad_frame" and last["reason"].startswith("the input ends")
+        if last["code"] == "bad_frame" and "look like" in last["reason"]:
+            raise DecodeError(_describe(last))
+        bad = rejects[:-1] if is_cut else rejects
+        for reject in bad[: _EXAMPLES - len(self._examples)].to_pylist():
+            if not self._skip:
+                raise DecodeError(f"{_describe(reject)} (--on-error skip leaves bad messages out)")
+            self._examples.append(f"{name}: {_describe(reject)}")
+        self._skipped += len(bad)
+        if is_cut:
+            self._cuts.append(f"{name}: {_describe(last)}")
+            self._cut_after_a_message |= last["index"] > 0
+
+    def require_some_rows(self, rows: int) -> None:
+        """Fails if nothing but bad data was found: the schema or the framing is then wrong."""
+        if rows == 0 and self._skipped:
+            raise DecodeError(
+                f"no rows, and {counted(self._skipped, 'bad message')}; "
+                f"check the schema and --framing. The first is {self._examples[0]}"
+            )
+        if rows == 0 and self._cuts and not self._cut_after_a_message:
+            raise DecodeError(f"no message is whole; check --framing. {self._cuts[0]}")
+
+    def report(self, hint: str = "") -> Status:
+        for example in self._examples:
+            say(f"skipped {example}")
+        if self._skipped:
+            say(f"skipped {counted(self._skipped, 'bad message')}{hint}")
+        for cut in self._cuts:
+            say(f"cut short: {cut}; the messages before it were kept")
+        return Status.CUT_SHORT if self._cuts else Status.DONE

@@ -1,0 +1,37 @@
+"""What the command tells its user: text, sizes and the exit status."""
+
+import enum
+import re
+import sys
+
+
+class Status(enum.IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    CUT_SHORT = 3
+    TRY_AGAIN = 4
+
+
+# Control characters, line separators, and the marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Escapes what could drive a terminal, in a way that keeps JSON valid."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def say(text: str) -> None:
+    print(f"wirecol: {printable(text)}", file=sys.stderr)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sized(size: int) -> str:
+    for shift, unit in ((30, "GiB"), (20, "MiB"), (10, "KiB")):
+        if size >> shift:
+            return f"{size / (1 << shift):.1f} {unit}"
+    return counted(size, "byte")
