@@ -17,7 +17,22 @@ type Cursor struct {
 	Data     []byte
 	Pos      int
 	MaxDepth int // of records within the outermost one
+	Empties  int // how many more values of no bytes may be spelled out
 	Err      *fault.Error
+}
+
+// MaxEmpties is how many values of no bytes, such as the items of an array of
+// null, one message may hold. They cost time that its length does not bound.
+func MaxEmpties(maxBatchBytes int) int { return max(maxBatchBytes>>10, 1<<10) }
+
+// SpendEmpties reports whether the message may hold count more values of no bytes.
+func (c *Cursor) SpendEmpties(count int) bool {
+	if count > c.Empties {
+		c.Fail(fault.OverLimit, c.Pos, "too many values take no bytes; a message may have one for each KiB of max_batch_bytes")
+		return false
+	}
+	c.Empties -= count
+	return true
 }
 
 // Fail records a fault at an offset, unless there is one already.

@@ -34,6 +34,9 @@ func (j *JSON) value(c *Cursor, g *avroschema.Reading, depth int) {
 		c.Fail(fault.WrongType, c.Pos, "%s", g.Mismatch)
 		return
 	}
+	if g.Writer.Size == 0 && g.Reader.Kind == avroschema.Record && !c.SpendEmpties(1) {
+		return
+	}
 	if g.Writer.Kind == avroschema.Union {
 		if k := c.Index(len(g.Branches), "union branch"); k >= 0 {
 			j.value(c, g.Branches[k], depth)
@@ -94,6 +97,9 @@ func (j *JSON) finish(bracket byte) {
 func (j *JSON) blocks(c *Cursor, g *avroschema.Reading, depth int, opening, closing byte) {
 	j.Out = append(j.Out, opening)
 	for count, end := c.Block(g.Writer); count > 0; count, end = c.Block(g.Writer) {
+		if g.Writer.Kind == avroschema.Array && g.Writer.Item.Size == 0 && !c.SpendEmpties(count) {
+			return
+		}
 		for range count {
 			if g.Writer.Kind == avroschema.Map {
 				j.quote(c.Text(), false)
