@@ -19,6 +19,16 @@ const (
 // hint returns what to say if the stream does not look like its own framing, but
 // like another. Otherwise it is empty.
 func (r *Reader) hint() string {
+	if len(r.head) < headBytes {
+		return r.compare()
+	}
+	if r.guess == nil {
+		r.guess = new(r.compare())
+	}
+	return *r.guess
+}
+
+func (r *Reader) compare() string {
 	own := r.config.Framing
 	if len(r.head) == 0 || r.examine(own).suffices(&r.config, own) {
 		return ""

@@ -24,8 +24,9 @@ type Reader struct {
 	source   source
 
 	window Window
-	buffer []byte // window.Data is its end
-	head   []byte // a copy of the stream's first bytes
+	buffer []byte  // window.Data is its end
+	head   []byte  // a copy of the stream's first bytes
+	guess  *string // the hint, once head is complete
 	open   *Frames
 	hinted bool // the first batch has been given its Hint
 	done   bool
@@ -132,7 +133,7 @@ func (r *Reader) step(out *Frames) error {
 	case in.stopped != nil:
 		r.stop(out, in.stopped)
 		return nil
-	case in.skipped != nil && r.hint() != "":
+	case in.skipped != nil && len(r.head) == headBytes && r.hint() != "":
 		r.stop(out, in.skipped)
 		return nil
 	case in.skipped != nil && in.drop(out):
