@@ -1,0 +1,109 @@
+package prototest
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+var optionChoices = [][]string{
+	{"enums", "name", "number"},
+	{"timestamp_unit", "s", "ms", "us", "ns"},
+	{"well_known", "convert", "struct", "struct"},
+	{"recursive", "json", "bytes", "bytes"},
+	{"recursion_depth", "0", "1", "2"},
+	{"required", "check", "ignore"},
+	{"null_messages", "null_row", "skip", "reject"},
+	{"tombstone_column", "deleted"},
+	{"max_depth", "1", "2", "3", "5", "8"},
+}
+
+// Oracle picks options for the schema, and at times a target. It returns nil if
+// they would give thousands of columns.
+func (r Random) Oracle(s *Schema) *Oracle {
+	options := make(map[string][]string)
+	for _, choices := range optionChoices {
+		if r.Chance(25) {
+			options[choices[0]] = []string{Pick(r, choices[1:]...)}
+		}
+	}
+	whole := NewOracle(s, options)
+	if whole.columnCount > maxColumns {
+		return nil
+	}
+	var paths, lists []string
+	whole.root.walk("", func(path string, c *column) {
+		paths = append(paths, path)
+		if c.form == asList {
+			lists = append(lists, path)
+		}
+	})
+	if len(lists) > 0 && r.Chance(30) {
+		options["explode"] = []string{Pick(r, lists...)}
+	}
+	switch r.IntN(3) {
+	case 0:
+		shuffle(r, paths)
+		options["columns"] = slices.Concat(paths[:1+r.IntN(min(len(paths), 8))], options["explode"])
+	case 1:
+		o := NewOracle(s, options)
+		r.retype(o, o.root, Pick(r, 10, 50))
+		o.Target = o.Schema()
+		return o
+	}
+	return NewOracle(s, options)
+}
+
+var (
+	integerTypes = []arrow.DataType{
+		arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Int16, arrow.PrimitiveTypes.Int32, arrow.PrimitiveTypes.Int64,
+		arrow.PrimitiveTypes.Uint8, arrow.PrimitiveTypes.Uint16, arrow.PrimitiveTypes.Uint32, arrow.PrimitiveTypes.Uint64,
+	}
+	textTypes = []arrow.DataType{
+		arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString,
+		&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String},
+		&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int64, ValueType: arrow.BinaryTypes.LargeString},
+	}
+)
+
+// retype drops and reorders fields, and gives the percentage of columns other types.
+func (r Random) retype(o *Oracle, c *column, percent int) {
+	if c.form == asStruct && len(c.children) > 0 {
+		shuffle(r, c.children)
+		first := c.children[0]
+		c.children = slices.DeleteFunc(c.children, func(child *column) bool {
+			return child != first && !child.exploded && r.Chance(20)
+		})
+	}
+	for _, child := range c.children {
+		r.retype(o, child, percent)
+	}
+	if c.form == asStruct || c.form == asMap || !r.Chance(percent) {
+		return
+	}
+	unit := Pick(r, arrow.Second, arrow.Millisecond, arrow.Microsecond, arrow.Nanosecond)
+	instant := &arrow.TimestampType{Unit: unit, TimeZone: Pick(r, "", "UTC")}
+	switch {
+	case c.form == asList:
+		c.large = true
+	case c.form == asTime && r.Chance(40):
+		c.form, c.children = asStruct, o.structColumns([]protoreflect.MessageDescriptor{c.field.Message()})
+	case c.leaf.ID() == arrow.TIMESTAMP:
+		c.leaf = instant
+	case c.leaf.ID() == arrow.DURATION:
+		c.leaf = &arrow.DurationType{Unit: unit}
+	case c.field.Enum() != nil:
+		c.leaf = Pick(r, Pick(r, integerTypes, textTypes)...)
+	case c.leaf.ID() == arrow.STRING:
+		c.leaf = Pick(r, textTypes...)
+	case c.leaf.ID() == arrow.BINARY:
+		c.leaf = arrow.BinaryTypes.LargeBinary
+	case c.leaf.ID() == arrow.INT32:
+		c.leaf = Pick[arrow.DataType](r, arrow.PrimitiveTypes.Int64, instant)
+	case c.leaf.ID() == arrow.UINT32:
+		c.leaf = Pick[arrow.DataType](r, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Uint64, instant)
+	case c.leaf.ID() == arrow.INT64, c.leaf.ID() == arrow.UINT64:
+		c.leaf = instant
+	}
+}
