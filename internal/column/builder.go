@@ -96,7 +96,7 @@ func (b *Builder) Blank(row int) { Put(b.blank, row, uint8(1)) }
 // begin expects this batch to look like the last, scaled by the size of its
 // input. The scale is capped, since a small batch says little about a large one.
 func (b *Builder) begin(rows, inputBytes int) {
-	if rows > b.limit/b.rows.unit {
+	if rows > max(1, b.limit/b.rows.unit) { // a lone message may turn out to need no row
 		panic(ErrFull)
 	}
 	b.scale = min(float64(inputBytes+rows)/float64(b.lastInput+1), 4)

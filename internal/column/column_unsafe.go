@@ -108,7 +108,7 @@ func (c *Column) AppendBytes(row int, value []byte) []byte {
 // the first. They are absent until written.
 func (c *Column) Append(row, count int) int {
 	c.Touch(row)
-	if count > c.Room-c.Size {
+	if count > c.Room-c.Size || c.Room == 0 {
 		c.growRoom(count)
 	}
 	Rows[int32](c)[row] += int32(count)

@@ -40,9 +40,9 @@ func (c *Column) Pop(row int) {
 	Rows[int32](c)[row]--
 }
 
-// Filter removes elements from the end of a list: those of the rows from up to
+// filter removes elements from the end of a list: those of the rows from up to
 // to, which must be the last ones written, for which keep is false.
-func (c *Column) Filter(from, to int, keep []bool) {
+func (c *Column) filter(from, to int, keep []bool) {
 	c.Children[0].compact(c.Size-len(keep), keep)
 	lengths := Rows[int32](c)
 	for row := from; row < min(to, c.Cap); row++ {

@@ -21,6 +21,8 @@ type Settings struct {
 	RecursionDepth    int
 	IgnoreRequired    bool // required=ignore
 	RejectPreEpoch    bool // pre_epoch=reject
+	RawLogicalTypes   bool // logical_types=raw
+	Confluent         bool // prefix=confluent
 
 	MaxDepth      int
 	MaxColumns    int

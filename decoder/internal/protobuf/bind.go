@@ -1,0 +1,253 @@
+package protobuf
+
+import (
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/wirecol/wirecol/decoder/internal/format"
+	"github.com/wirecol/wirecol/internal/column"
+)
+
+// op is what the fast loop does with a field.
+type op uint8
+
+const (
+	opCareful op = iota // leave it to the careful step
+	opVarint64
+	opVarint32
+	opChecked64 // a varint that is taken only within the field's safe range
+	opChecked32
+	opZigzag64
+	opZigzag32
+	opBool
+	opFixed64
+	opFixed32
+	opText
+	opBytes
+	opMessage
+	opSkipVarint
+	opSkip64
+	opSkipBytes
+	opSkip32
+)
+
+var skipOps = [8]op{
+	protowire.VarintType: opSkipVarint, protowire.Fixed64Type: opSkip64,
+	protowire.BytesType: opSkipBytes, protowire.Fixed32Type: opSkip32,
+}
+
+// prelude is what must happen before a value is stored.
+type prelude uint8
+
+const (
+	noPrelude     prelude = iota
+	chooseMember          // of a oneof
+	appendElement         // to a list
+)
+
+// ending is what must be checked when a message ends.
+type ending uint8
+
+const (
+	endPlain ending = iota
+	endRequired
+	endTime
+	endEntry
+	endCareful
+)
+
+// action is an entry of a message's dispatch table, with what the fast loop needs
+// in one place. field is nil for an unknown field.
+type action struct {
+	op      op
+	prelude prelude
+	member  uint32 // the field's index plus 1, as stored in its oneof's column
+	values  *column.Column
+	around  *column.Column // the list, or the oneof's column
+	field   *field
+}
+
+// nowhere is the column of a field that is skipped. It is never full or written.
+var nowhere = &column.Column{Cap: math.MaxInt}
+
+// message is a messagePlan bound to its columns.
+type message struct {
+	dense   []uint16
+	actions []action
+	ending  ending
+
+	// Where reading goes on once this message ends.
+	outer              *message
+	outerEnd, outerRow int
+	start              int // of this piece's tag
+
+	*messagePlan
+	column   *column.Column
+	via      *field // nil for the root
+	fields   []*field
+	required []*field
+	keys     column.KeyHashes // mapEntry
+	suspicion
+}
+
+// field is a fieldPlan bound to its columns.
+type field struct {
+	message *message
+	// A varint from safeLow to safeLow+safeSpan needs no further check.
+	safeLow, safeSpan uint64
+
+	*fieldPlan
+	owner  *message
+	member uint32
+	values *column.Column // the column of one value; nil if the field is not selected
+	list   *column.Column
+	cases  *column.Column
+	suspicion
+}
+
+// Bind ignores the writer's schema: field numbers already say what is what.
+func (p *plan) Bind(root *column.Column, _ []byte) (format.Reader, error) {
+	r := &reader{plan: p}
+	r.top = p.bind(p.root, root, nil)
+	return r, nil
+}
+
+func (p *plan) bind(plan *messagePlan, c *column.Column, via *field) *message {
+	m := &message{messagePlan: plan, dense: plan.dense, column: c, via: via}
+	if via != nil {
+		m.outer = via.owner
+	}
+	for i, fp := range plan.fields {
+		f := &field{fieldPlan: fp, owner: m, member: uint32(i + 1)}
+		if fp.cases != none {
+			f.cases = c.Children[fp.cases]
+		}
+		if fp.column != none {
+			f.values = c.Children[fp.column]
+		}
+		if fp.repeated {
+			f.list, f.values = f.values, f.values.Children[0]
+		}
+		if fp.message != nil {
+			f.message = p.bind(fp.message, f.values, f)
+		}
+		if m.fields = append(m.fields, f); fp.required != "" {
+			m.required = append(m.required, f)
+		}
+	}
+
+	m.actions = make([]action, len(plan.tags))
+	for i, t := range plan.tags {
+		if i < unknownActions {
+			m.actions[i] = action{op: skipOps[i], values: nowhere}
+		} else {
+			m.actions[i] = p.actionOf(m.fields[t.field], protowire.Type(t.tag&7))
+		}
+	}
+	m.ending = endingOf(m)
+	return m
+}
+
+func endingOf(m *message) ending {
+	switch {
+	case m.isGroup():
+		return endCareful
+	case m.role == mapEntry:
+		return endEntry
+	case m.role == timestamp || m.role == duration:
+		return endTime
+	case m.required != nil:
+		return endRequired
+	}
+	return endPlain
+}
+
+func (m *message) isGroup() bool { return m.via != nil && m.via.kind == protoreflect.GroupKind }
+
+func (p *plan) actionOf(f *field, wire protowire.Type) action {
+	a := action{member: f.member, values: f.values, field: f}
+	if f.values == nil {
+		a.values = nowhere
+	}
+	if wire == wireType(f.kind) {
+		a.op = p.opOf(f)
+	}
+	switch {
+	case f.cases != nil && f.closed != nil:
+		a.op = opCareful // an unknown number must not displace another member
+	case a.op == opCareful:
+	case f.cases != nil:
+		a.prelude, a.around = chooseMember, f.cases
+	case f.list != nil:
+		a.prelude, a.around = appendElement, f.list
+	}
+	return a
+}
+
+func (p *plan) opOf(f *field) op {
+	wire := wireType(f.kind)
+	switch {
+	case f.values == nil:
+		return skipOps[wire]
+	case f.message != nil && wire == protowire.BytesType && f.message.depth <= p.MaxDepth:
+		return opMessage
+	case f.message != nil || f.whole != nil:
+		return opCareful
+	case f.bounds != nil || f.closed != nil:
+		return f.checkedOp()
+	case f.text != notText:
+		return opText
+	case wire == protowire.BytesType:
+		return opBytes
+	case wire == protowire.Fixed64Type:
+		return opFixed64
+	case wire == protowire.Fixed32Type:
+		return opFixed32
+	case f.kind == protoreflect.BoolKind:
+		return opBool
+	case f.kind == protoreflect.Sint64Kind:
+		return opZigzag64
+	case f.kind == protoreflect.Sint32Kind:
+		return opZigzag32
+	case f.values.Width == 8:
+		return opVarint64
+	}
+	return opVarint32
+}
+
+// checkedOp finds a range of raw varints that pass every check of the field.
+func (f *field) checkedOp() op {
+	if wireType(f.kind) != protowire.VarintType || f.kind == protoreflect.Sint32Kind || f.kind == protoreflect.Sint64Kind {
+		return opCareful
+	}
+	checked, low, high := opChecked64, int64(0), int64(math.MaxInt64)
+	if f.values.Width == 4 {
+		checked, high = opChecked32, math.MaxInt32
+	}
+	known := f.closed
+	if f.bounds != nil {
+		high = int64(min(uint64(high), f.bounds.high))
+		if known == nil {
+			known = f.bounds.known
+		}
+	}
+	if known != nil {
+		first, last := known.run()
+		low, high = first, min(high, last)
+	}
+	if high < low {
+		return opCareful
+	}
+	f.safeLow, f.safeSpan = uint64(low), uint64(high-low)
+	return checked
+}
+
+// lookUp returns the field that a tag belongs to, or nil.
+func (m *message) lookUp(tag uint32) *field {
+	if int(tag) < len(m.dense) {
+		return m.actions[m.dense[tag]].field
+	}
+	return m.actions[m.sparse[tag]].field
+}

@@ -1,0 +1,158 @@
+package protobuf
+
+import (
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/wirecol/wirecol/internal/column"
+)
+
+// form is what a message field becomes.
+type form uint8
+
+const (
+	asStruct form = iota
+	asJSON
+	asBytes
+	asWrapped
+	asTime
+)
+
+const timestampName = "google.protobuf.Timestamp"
+
+var wrappedKinds = map[string]protoreflect.Kind{
+	"DoubleValue": protoreflect.DoubleKind, "FloatValue": protoreflect.FloatKind,
+	"Int64Value": protoreflect.Int64Kind, "UInt64Value": protoreflect.Uint64Kind,
+	"Int32Value": protoreflect.Int32Kind, "UInt32Value": protoreflect.Uint32Kind,
+	"BoolValue": protoreflect.BoolKind, "StringValue": protoreflect.StringKind, "BytesValue": protoreflect.BytesKind,
+}
+
+// wellKnownForm recognises a type by its full name. One that has the name but
+// other fields is an ordinary message, so that none of them is lost.
+func wellKnownForm(desc protoreflect.MessageDescriptor) form {
+	name, ok := strings.CutPrefix(string(desc.FullName()), "google.protobuf.")
+	switch kind, isWrapper := wrappedKinds[name]; {
+	case !ok:
+	case isWrapper && hasFields(desc, kind):
+		return asWrapped
+	case (name == "Timestamp" || name == "Duration") && hasFields(desc, protoreflect.Int64Kind, protoreflect.Int32Kind):
+		return asTime
+	case name == "Struct" || name == "Value" || name == "ListValue":
+		return asJSON
+	}
+	return asStruct
+}
+
+// hasFields reports whether a message is just these singular fields, numbered from 1.
+func hasFields(desc protoreflect.MessageDescriptor, kinds ...protoreflect.Kind) bool {
+	for i, kind := range kinds {
+		fd := desc.Fields().ByNumber(protoreflect.FieldNumber(i + 1))
+		if fd == nil || fd.Kind() != kind || fd.IsList() {
+			return false
+		}
+	}
+	return desc.Fields().Len() == len(kinds)
+}
+
+func (c *compiler) formOf(desc protoreflect.MessageDescriptor, at place) form {
+	known := wellKnownForm(desc)
+	if at.Target != nil {
+		switch t := at.Target.Type; {
+		case t.ID() == arrow.STRUCT:
+			return asStruct
+		case known == asWrapped:
+			return known
+		case column.IsText(t):
+			return asJSON
+		case column.IsBinary(t):
+			return asBytes
+		case known == asTime:
+			return known
+		}
+		return asStruct
+	}
+	switch {
+	case known != asStruct && !c.WellKnownStructs && !c.Flink:
+		return known
+	case c.onPath[desc.FullName()] <= c.RecursionDepth || at.ReachesInside():
+		return asStruct
+	case c.RecursiveBytes:
+		return asBytes
+	}
+	return asJSON
+}
+
+func (c *compiler) wrapper(f *fieldPlan, desc protoreflect.MessageDescriptor, at place) (*column.Spec, error) {
+	f.message = &messagePlan{role: wrapper, depth: at.depth}
+	value, err := c.part(f.message, desc.Fields().Get(0), at.with(wrapperKey, string(desc.FullName())))
+	if err != nil {
+		return nil, err
+	}
+	f.message.indexTags()
+	return &column.Spec{Field: value.Field, Layout: column.Struct, Form: column.Wrapper, Children: []*column.Spec{value}}, nil
+}
+
+func (c *compiler) time(f *fieldPlan, desc protoreflect.MessageDescriptor, at place) (spec *column.Spec, err error) {
+	f.message = &messagePlan{role: duration, depth: at.depth}
+	var natural arrow.DataType = &arrow.DurationType{Unit: c.TimestampUnit}
+	if desc.FullName() == timestampName {
+		f.message.role, natural = timestamp, &arrow.TimestampType{Unit: c.TimestampUnit, TimeZone: "UTC"}
+	}
+	spec = &column.Spec{Layout: column.Struct, Form: column.Seconds}
+	if spec.Field, err = at.leaf(natural); err != nil {
+		return nil, err
+	}
+	if spec.Field.Type.ID() != natural.ID() {
+		return nil, at.Mismatch("a "+string(desc.FullName()), natural.Name()+", struct, text (as JSON) or binary (serialized)")
+	}
+	f.message.unit = int64(spec.Field.Type.(arrow.TemporalWithUnit).TimeUnit().Multiplier())
+	for number := range protoreflect.FieldNumber(2) {
+		part, err := c.part(f.message, desc.Fields().ByNumber(number+1), place{})
+		if err != nil {
+			return nil, err
+		}
+		spec.Children = append(spec.Children, part)
+	}
+	f.message.indexTags()
+	return spec, nil
+}
+
+// wholePlan is a message that is kept as one value. Its column gathers the
+// pieces' bytes, since to concatenate them is to merge them.
+type wholePlan struct {
+	desc     protoreflect.MessageDescriptor
+	depth    int
+	json     bool
+	required bool // there may be required fields to check
+}
+
+func (c *compiler) whole(f *fieldPlan, desc protoreflect.MessageDescriptor, at place, json bool) (*column.Spec, error) {
+	f.whole = &wholePlan{desc: desc, depth: at.depth, json: json}
+	f.whole.required = !c.IgnoreRequired && c.reachesRequired(desc)
+	key, t := bytesKey, arrow.DataType(arrow.BinaryTypes.Binary)
+	if json {
+		key, t = jsonKey, arrow.BinaryTypes.String
+	}
+	field, err := at.with(key, string(desc.FullName())).leaf(t)
+	return &column.Spec{Field: field, Layout: column.Bytes}, err
+}
+
+func (c *compiler) reachesRequired(root protoreflect.MessageDescriptor) bool {
+	found, known := c.withRequired[root]
+	if known {
+		return found
+	}
+	seen := map[protoreflect.MessageDescriptor]bool{root: true}
+	for queue := []protoreflect.MessageDescriptor{root}; len(queue) > 0 && !found; queue = queue[1:] {
+		found = queue[0].RequiredNumbers().Len() > 0
+		for _, f := range c.fields(queue[0]) {
+			if child := f.Message(); child != nil && !seen[child] {
+				seen[child], queue = true, append(queue, child)
+			}
+		}
+	}
+	c.withRequired[root] = found
+	return found
+}

@@ -1,0 +1,105 @@
+package protobuf
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/types/descriptorpb"
+
+	"github.com/wirecol/wirecol/internal/column"
+	"github.com/wirecol/wirecol/internal/protoschema"
+)
+
+// This file holds where mapping=flink departs from the native mapping. It follows
+// flink-protobuf 2.2, which reads through classes that protoc generates for Java.
+
+const unknownEnumInFlink = "UNRECOGNIZED"
+
+// fields returns a message's columns. Flink never parses extensions.
+func (p *plan) fields(desc protoreflect.MessageDescriptor) []protoschema.Field {
+	fields := p.schema.Fields(desc)
+	if p.Flink {
+		return fields[:desc.Fields().Len()]
+	}
+	return fields
+}
+
+// isClosed reports whether a field skips its enum's unknown numbers. Java does
+// that in any proto2 file, even for an enum that is declared open.
+func (p *plan) isClosed(fd protoreflect.FieldDescriptor) bool {
+	return fd.Enum().IsClosed() || p.Flink && fd.ParentFile().Syntax() == protoreflect.Proto2
+}
+
+// storedInFlink reads unsigned values as signed ones with the same bits, unless
+// the caller asks for a type that Flink would not accept anyway.
+func storedInFlink(t arrow.DataType, target *arrow.Field) arrow.DataType {
+	signed := t
+	switch t.ID() {
+	case arrow.UINT32:
+		signed = arrow.PrimitiveTypes.Int32
+	case arrow.UINT64:
+		signed = arrow.PrimitiveTypes.Int64
+	}
+	if target != nil && target.Type.ID() != signed.ID() {
+		return t
+	}
+	return signed
+}
+
+// withKnownNumbers refuses an open enum's unknown numbers, as Java's getter does.
+func withKnownNumbers(b *bounds, enum protoreflect.EnumDescriptor) *bounds {
+	if b == nil {
+		b = &bounds{low: math.MinInt32, high: math.MaxInt32}
+	}
+	b.known = numbersOf(enum)
+	return b
+}
+
+// absentInFlink sets what an absent field becomes. For scalars, the syntax of
+// the root's file decides for the whole tree.
+func (p *plan) absentInFlink(f *fieldPlan, fd protoreflect.FieldDescriptor, spec *column.Spec) {
+	defaults := p.ReadDefaultValues || p.schema.Root.ParentFile().Syntax() == protoreflect.Proto3
+	switch {
+	case f.repeated:
+		if !p.ReadDefaultValues && spec.Field.Nullable {
+			spec.Absent = column.NullIfEmpty
+		}
+	case fd.Message() != nil:
+		if spec.Absent = column.Null; p.ReadDefaultValues && f.whole == nil {
+			spec.Absent = column.Default
+		}
+	case defaults && f.bounds.holdsDefault(fd, spec):
+		if setDefault(spec, fd.Default()); f.required != "" {
+			spec.Absent = column.Default
+		}
+	case fd.HasPresence():
+		spec.Absent = column.Null
+	}
+}
+
+// holdsDefault is false for a declared default that a narrower target would wrap around.
+func (b *bounds) holdsDefault(fd protoreflect.FieldDescriptor, spec *column.Spec) bool {
+	if b == nil {
+		return true
+	}
+	var value uint64
+	switch v := fd.Default(); v.Interface().(type) {
+	case protoreflect.EnumNumber:
+		value = uint64(v.Enum())
+	case int32, int64:
+		value = uint64(v.Int())
+	default:
+		value = v.Uint()
+	}
+	return b.check(value, spec.Unsigned, spec.Field.Type) == ""
+}
+
+// textRuleInFlink is the rule of a string that the schema does not validate.
+func textRuleInFlink(fd protoreflect.FieldDescriptor) textRule {
+	options, _ := fd.ParentFile().Options().(*descriptorpb.FileOptions)
+	if options.GetJavaStringCheckUtf8() || fd.ContainingMessage().IsMapEntry() {
+		return verify
+	}
+	return replaceAsJava
+}

@@ -1,0 +1,76 @@
+package decoder
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/wirecol/wirecol/decoder/internal/format"
+	"github.com/wirecol/wirecol/internal/option"
+	"github.com/wirecol/wirecol/internal/source"
+)
+
+// The values of null_messages.
+const (
+	nullRow    = "null_row"
+	nullSkip   = "skip"
+	nullReject = "reject"
+)
+
+var timeUnits = map[string]arrow.TimeUnit{
+	"s": arrow.Second, "ms": arrow.Millisecond, "us": arrow.Microsecond, "ns": arrow.Nanosecond,
+}
+
+// settings are a decoder's options, parsed.
+type settings struct {
+	format.Settings
+	source source.Options
+
+	columns         []string
+	explode         string
+	nullMessages    string
+	tombstoneColumn string
+	maxMessageBytes int
+}
+
+func parseOptions(options map[string][]string, target *arrow.Schema) (settings, error) {
+	p := option.NewParser(options)
+	s := settings{
+		source: source.ParseOptions(p),
+		Settings: format.Settings{
+			Flink:             p.Choice("mapping", "native", "flink") == "flink",
+			ReadDefaultValues: p.Bool("read_default_values", false),
+			EnumNumbers:       p.Choice("enums", "name", "number") == "number",
+			TimestampUnit:     timeUnits[p.Choice("timestamp_unit", "us", "s", "ms", "ns")],
+			WellKnownStructs:  p.Choice("well_known", "convert", "struct") == "struct",
+			RecursiveBytes:    p.Choice("recursive", "json", "bytes") == "bytes",
+			RecursionDepth:    p.Int("recursion_depth", 0, 0, 100),
+			IgnoreRequired:    p.Choice("required", "check", "ignore") == "ignore",
+			RejectPreEpoch:    p.Choice("pre_epoch", "keep", "reject") == "reject",
+			RawLogicalTypes:   p.Choice("logical_types", "convert", "raw") == "raw",
+
+			// The upper bounds keep the stack small and every offset within an int32.
+			MaxDepth:      p.Int("max_depth", 100, 1, 5000),
+			MaxColumns:    p.Int("max_columns", 100_000, 1, math.MaxInt32),
+			MaxBatchBytes: p.Size("max_batch_bytes", 1<<30, 1, math.MaxInt32),
+		},
+		columns:         p.List("columns"),
+		explode:         p.String("explode", ""),
+		nullMessages:    p.Choice("null_messages", nullRow, nullSkip, nullReject),
+		tombstoneColumn: p.String("tombstone_column", ""),
+		maxMessageBytes: p.Size("max_message_bytes", 64<<20, 1, math.MaxInt32),
+	}
+	if s.Flink && !p.Has("null_messages") && s.tombstoneColumn == "" {
+		s.nullMessages = nullReject
+	}
+	if s.ReadDefaultValues && !s.Flink {
+		p.Fail("option read_default_values needs mapping=flink")
+	}
+	if len(s.columns) > 0 && target != nil {
+		p.Fail("options columns and schema both select fields; give one of them")
+	}
+	if s.tombstoneColumn != "" && s.nullMessages != nullRow {
+		p.Fail("option tombstone_column needs null_messages=null_row")
+	}
+	return s, p.Finish()
+}

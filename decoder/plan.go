@@ -1,0 +1,81 @@
+package decoder
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/wirecol/wirecol/decoder/internal/format"
+	"github.com/wirecol/wirecol/decoder/internal/protobuf"
+	"github.com/wirecol/wirecol/internal/column"
+	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/source"
+)
+
+const messageKey = "wirecol.message"
+
+// plan is a schema compiled under some settings. It is immutable.
+type plan struct {
+	settings
+	format format.Plan
+	source []byte
+	layout layout
+}
+
+// layout is the columns of a batch: the message's, then those added to it.
+type layout struct {
+	root   *column.Spec
+	schema *arrow.Schema
+}
+
+func compile(schema source.Schema, s settings, target *arrow.Schema) (*plan, error) {
+	p := &plan{settings: s, source: bytes.Clone(schema.Bytes)}
+	p.Want = column.NewWant(s.columns, s.explode, withoutColumn(target, s.tombstoneColumn))
+	var err error
+	switch schema.Format {
+	case source.Protobuf:
+		p.format, err = protobuf.Compile(p.source, schema.Message, p.Settings)
+	default:
+		err = fault.New(fault.Unsupported, "there is no decoder for format %s", schema.Format)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	metadata := map[string]string{}
+	if target != nil {
+		metadata = target.Metadata().ToMap()
+	}
+	metadata[messageKey] = p.format.Name()
+	schemaMetadata := arrow.MetadataFrom(metadata)
+	p.layout = layout{p.format.Root(), arrow.NewSchema(p.format.Root().Fields(), &schemaMetadata)}
+	if s.tombstoneColumn != "" {
+		field := arrow.Field{Name: s.tombstoneColumn, Type: arrow.FixedWidthTypes.Boolean, Nullable: true}
+		p.layout, err = p.layout.with(&column.Spec{Field: field, Width: 1, Standalone: true})
+	}
+	if count := p.layout.root.Count() - 1; err == nil && count > s.MaxColumns {
+		err = fault.New(fault.Limit, "the schema has %d columns, more than max_columns=%d", count, s.MaxColumns)
+	}
+	return p, err
+}
+
+// withoutColumn lets a target schema list a column that the decoder adds itself.
+func withoutColumn(target *arrow.Schema, name string) *arrow.Schema {
+	if target == nil || name == "" {
+		return target
+	}
+	return arrow.NewSchema(slices.DeleteFunc(target.Fields(), func(f arrow.Field) bool { return f.Name == name }), nil)
+}
+
+// with returns the layout with more columns at its end.
+func (l layout) with(added ...*column.Spec) (layout, error) {
+	for _, spec := range added {
+		if l.schema.HasField(spec.Field.Name) {
+			return l, fault.New(fault.BadSchema, "cannot add the column %q: the message has a field of that name", spec.Field.Name)
+		}
+	}
+	root, metadata := *l.root, l.schema.Metadata()
+	root.Children = slices.Concat(root.Children, added)
+	return layout{&root, arrow.NewSchema(root.Fields(), &metadata)}, nil
+}
