@@ -1,0 +1,94 @@
+package main
+
+// #include "call.h"
+import "C"
+
+import (
+	"bytes"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/wirecol/wirecol/decoder"
+	"github.com/wirecol/wirecol/internal/cimport"
+	"github.com/wirecol/wirecol/internal/cmem"
+)
+
+type openDecoder struct {
+	*decoder.Decoder
+	messages cimport.Messages
+}
+
+var decoders = table[*openDecoder]{kind: "decoder"}
+
+func withDecoder(handle C.wirecol_decoder, e *C.wirecol_error, call func(*openDecoder) error) C.wirecol_status {
+	return enter(e, func() error { return decoders.use(uint64(handle), call) })
+}
+
+//export goDecoderOpen
+func goDecoderOpen(source unsafe.Pointer, size C.size_t, pairs *C.wirecol_option, count C.size_t,
+	target *C.struct_ArrowSchema, out *C.wirecol_decoder, e *C.wirecol_error,
+) C.wirecol_status {
+	return enter(e, func() error {
+		options, err := readOptions(pairs, count)
+		if err != nil {
+			return err
+		}
+		var schema *arrow.Schema
+		if target != nil {
+			if schema, err = cimport.Schema(cSchema(target)); err != nil {
+				return err
+			}
+		}
+		d, err := decoder.Open(bytes.Clone(borrowBytes(source, size)), options, schema)
+		if err == nil {
+			*out = C.wirecol_decoder(decoders.add(&openDecoder{Decoder: d}))
+		}
+		return err
+	})
+}
+
+//export goDecoderSchema
+func goDecoderSchema(handle C.wirecol_decoder, out *C.struct_ArrowSchema, e *C.wirecol_error) C.wirecol_status {
+	return withDecoder(handle, e, func(d *openDecoder) error {
+		return cmem.ExportSchema(d.Schema(), unsafe.Pointer(out))
+	})
+}
+
+//export goDecoderSource
+func goDecoderSource(handle C.wirecol_decoder, out *C.wirecol_bytes, e *C.wirecol_error) C.wirecol_status {
+	return withDecoder(handle, e, func(d *openDecoder) error { return putBytes(out, d.Source()) })
+}
+
+//export goRejectsSchema
+func goRejectsSchema(out *C.struct_ArrowSchema, e *C.wirecol_error) C.wirecol_status {
+	return enter(e, func() error { return cmem.ExportSchema(decoder.RejectsSchema(), unsafe.Pointer(out)) })
+}
+
+//export goDecode
+func goDecode(handle C.wirecol_decoder, array *C.struct_ArrowArray, arrayType *C.struct_ArrowSchema,
+	rowsOut, rejectsOut *C.struct_ArrowArray, e *C.wirecol_error,
+) C.wirecol_status {
+	return withDecoder(handle, e, func(d *openDecoder) error {
+		defer d.messages.Return()
+		messages, err := d.messages.Borrow(cArray(array), cSchema(arrayType))
+		if err != nil {
+			return err
+		}
+		var rows, rejects *cmem.Batch
+		if rejectsOut == nil {
+			rows, err = d.Decode(messages)
+		} else {
+			rows, rejects, err = d.TryDecode(messages)
+		}
+		if err == nil {
+			putBatches(rowsOut, rejectsOut, rows, rejects)
+		}
+		return err
+	})
+}
+
+//export goDecoderClose
+func goDecoderClose(handle C.wirecol_decoder, e *C.wirecol_error) C.wirecol_status {
+	return enter(e, func() error { return decoders.close(uint64(handle), (*openDecoder).Close) })
+}
