@@ -44,7 +44,7 @@ func (r *Reader) compare() string {
 }
 
 func wrongFraming(own, other string) string {
-	return fmt.Sprintf("wrong framing: the input looks like framing=%s, not %s", other, own)
+	return fmt.Sprintf("wrong framing: the bytes look like framing=%s, not %s", other, own)
 }
 
 // judge looks at the first batch. Big-endian lengths also read as varints, with
