@@ -24,8 +24,12 @@ type Error = fault.Error
 
 // Decoder decodes messages of one schema. It serves one goroutine at a time.
 type Decoder struct {
-	plan   *plan
-	engine *engine // made by the first call that needs it
+	plan    *plan
+	writers *writerSchemas
+
+	// Each is made by the first call that needs it.
+	worker *worker
+	kafka  *kafkaInput
 }
 
 // Open compiles a schema: a serialized FileDescriptorSet or FileDescriptorProto,
@@ -36,15 +40,17 @@ func Open(schema []byte, options map[string][]string, target *arrow.Schema) (*De
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := source.Resolve(schema, s.source)
+	resolved := source.Schema{Format: s.valueFormat}
+	if s.valueFormat == withSchema {
+		if resolved, err = source.Resolve(schema, s.source); err != nil {
+			return nil, err
+		}
+	}
+	p, err := cachedPlan(resolved, s, options, target)
 	if err != nil {
 		return nil, err
 	}
-	p, err := compile(resolved, s, target)
-	if err != nil {
-		return nil, err
-	}
-	return &Decoder{plan: p}, nil
+	return &Decoder{plan: p, writers: newWriterSchemas(resolved)}, nil
 }
 
 // Schema returns the schema of the rows.
@@ -70,14 +76,14 @@ func (d *Decoder) TryDecode(messages [][]byte) (rows, rejects *Batch, err error)
 }
 
 func (d *Decoder) decode(j job) (rows, rejects *Batch, err error) {
-	if d.engine == nil {
-		if d.engine, err = newEngine(d.plan, d.plan.layout); err != nil {
+	if d.worker == nil {
+		if d.worker, err = newWorker(d.plan, d.plan.layout, d.writers); err != nil {
 			return nil, nil, err
 		}
 	}
-	out, err := d.engine.run(j)
+	out, err := d.worker.decode(j, nil)
 	return out.rows, out.rejects, err
 }
 
 // Close frees what the decoder holds. Its batches and streams live on.
-func (d *Decoder) Close() { d.engine = nil }
+func (d *Decoder) Close() { d.worker, d.kafka = nil, nil }

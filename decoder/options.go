@@ -31,6 +31,10 @@ type settings struct {
 	nullMessages    string
 	tombstoneColumn string
 	maxMessageBytes int
+
+	unknownSchema string
+	keyFormat     string
+	valueFormat   string
 }
 
 func parseOptions(options map[string][]string, target *arrow.Schema) (settings, error) {
@@ -72,5 +76,20 @@ func parseOptions(options map[string][]string, target *arrow.Schema) (settings, 
 	if s.tombstoneColumn != "" && s.nullMessages != nullRow {
 		p.Fail("option tombstone_column needs null_messages=null_row")
 	}
+	s.parseKafka(p)
 	return s, p.Finish()
+}
+
+// parseKafka reads the options of docs/kafka.md, other than the registry's.
+func (s *settings) parseKafka(p *option.Parser) {
+	s.keyFormat = p.Choice("key_format", plainRaw, plainString)
+	s.valueFormat = p.Choice("value_format", withSchema, plainRaw, plainString)
+	s.unknownSchema = p.Choice("unknown_schema", unknownFail, unknownReject, unknownReader)
+	s.Confluent = p.Choice("prefix", "none", "confluent") == "confluent"
+	if !p.Has("prefix") {
+		s.Confluent = s.source.Registry.Given() && s.valueFormat == withSchema
+	}
+	if s.Confluent && s.valueFormat != withSchema {
+		p.Fail("option prefix=confluent needs value_format=message")
+	}
 }

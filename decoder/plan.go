@@ -36,6 +36,8 @@ func compile(schema source.Schema, s settings, target *arrow.Schema) (*plan, err
 	switch schema.Format {
 	case source.Protobuf:
 		p.format, err = protobuf.Compile(p.source, schema.Message, p.Settings)
+	case plainRaw, plainString:
+		p.format, err = compilePlain(schema.Format, p.Want)
 	default:
 		err = fault.New(fault.Unsupported, "there is no decoder for format %s", schema.Format)
 	}
