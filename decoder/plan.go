@@ -6,8 +6,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/wirecol/wirecol/decoder/internal/avro"
 	"github.com/wirecol/wirecol/decoder/internal/format"
 	"github.com/wirecol/wirecol/decoder/internal/protobuf"
+	"github.com/wirecol/wirecol/internal/avroschema"
 	"github.com/wirecol/wirecol/internal/column"
 	"github.com/wirecol/wirecol/internal/fault"
 	"github.com/wirecol/wirecol/internal/source"
@@ -38,6 +40,11 @@ func compile(schema source.Schema, s settings, target *arrow.Schema) (*plan, err
 		p.format, err = protobuf.Compile(p.source, schema.Message, p.Settings)
 	case plainRaw, plainString:
 		p.format, err = compilePlain(schema.Format, p.Want)
+	case source.Avro:
+		if p.source, err = avroschema.Text(schema.Bytes); err == nil {
+			p.source = bytes.Clone(p.source)
+			p.format, err = avro.Compile(p.source, p.Settings)
+		}
 	default:
 		err = fault.New(fault.Unsupported, "there is no decoder for format %s", schema.Format)
 	}

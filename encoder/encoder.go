@@ -56,6 +56,9 @@ func Open(schema []byte, options map[string][]string) (*Encoder, error) {
 	e := &Encoder{options: o}
 	var message protoreflect.MessageDescriptor // nil for Avro
 	if s.Format == source.Avro {
+		if s.Bytes, err = avroschema.Text(s.Bytes); err != nil {
+			return nil, err
+		}
 		root, err := avroschema.Parse(s.Bytes)
 		if err != nil {
 			return nil, err

@@ -19,6 +19,8 @@ type Cursor struct {
 	MaxDepth int // of records within the outermost one
 	Empties  int // how many more values of no bytes may be spelled out
 	Err      *fault.Error
+
+	containers int // the arrays and maps that the cursor is in
 }
 
 // MaxEmpties is how many values of no bytes, such as the items of an array of
@@ -157,6 +159,14 @@ func (c *Cursor) Enter(depth int) bool {
 	return c.Err == nil
 }
 
+// enterContainer bounds the stack, which max_depth alone does not, since a record
+// can hold itself behind many arrays. The caller decrements containers.
+func (c *Cursor) enterContainer() {
+	if c.containers++; c.containers > avroschema.MaxValueNesting {
+		c.Fail(fault.OverLimit, c.Pos, "arrays and maps nest deeper than %d", avroschema.MaxValueNesting)
+	}
+}
+
 // Skip passes over a value that lies within depth records, checking only what
 // gives its length.
 func (c *Cursor) Skip(t *avroschema.Type, depth int) {
@@ -176,7 +186,9 @@ func (c *Cursor) Skip(t *avroschema.Type, depth int) {
 			c.Skip(t.Fields[k].Type, depth+1)
 		}
 	case avroschema.Array, avroschema.Map:
+		c.enterContainer()
 		c.skipBlocks(t, depth)
+		c.containers--
 	default:
 		c.Long()
 	}

@@ -95,6 +95,8 @@ func (j *JSON) finish(bracket byte) {
 }
 
 func (j *JSON) blocks(c *Cursor, g *avroschema.Reading, depth int, opening, closing byte) {
+	c.enterContainer()
+	defer func() { c.containers-- }()
 	j.Out = append(j.Out, opening)
 	for count, end := c.Block(g.Writer); count > 0; count, end = c.Block(g.Writer) {
 		if g.Writer.Kind == avroschema.Array && g.Writer.Item.Size == 0 && !c.SpendEmpties(count) {

@@ -45,6 +45,7 @@ func (f *Field) Default() ([]byte, error) {
 type jsonReader struct {
 	out        []byte
 	end, steps int
+	containers int // the arrays and maps around the value
 }
 
 // value appends a datum. In a default, a union's value is bare: it does not name
@@ -103,6 +104,10 @@ func (w *jsonReader) text(s string) {
 }
 
 func (w *jsonReader) block(count int, item func(k int) error) error {
+	if w.containers++; w.containers > MaxValueNesting {
+		return ErrTooDeep
+	}
+	defer func() { w.containers-- }()
 	if count > 0 {
 		w.long(count)
 	}

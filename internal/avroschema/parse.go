@@ -20,6 +20,8 @@ const (
 	MaxText = 16 << 20
 	// maxNesting bounds the recursion of every walk over a schema.
 	maxNesting = 2000
+	// MaxValueNesting does the same for a value's arrays and maps.
+	MaxValueNesting = 20_000
 	// maxSize is past the length of any message, and keeps sums of sizes from overflowing.
 	maxSize = 1 << 40
 	// hidden is the prefix of the attributes that hamba/avro must not interpret.

@@ -83,6 +83,9 @@ const keptEntries = 1 << 16
 // The seed is random, so no input can make the table slow.
 var keySeed = maphash.MakeSeed()
 
+// Size returns the bytes that the scratch space holds.
+func (d *Duplicates) Size() int { return 4*cap(d.starts) + 4*cap(d.table) + cap(d.keep) }
+
 // Remove leaves the last entry of each key in the last rows of a map column.
 func (d *Duplicates) Remove(list *Column, from, to int) {
 	count := list.Span(from, to)
