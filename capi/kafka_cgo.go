@@ -1,0 +1,47 @@
+package main
+
+// #include "call.h"
+import "C"
+
+import (
+	"bytes"
+	"unsafe"
+
+	"github.com/wirecol/wirecol/internal/cmem"
+)
+
+//export goDecoderKafkaSchema
+func goDecoderKafkaSchema(handle C.wirecol_decoder, out *C.struct_ArrowSchema, e *C.wirecol_error) C.wirecol_status {
+	return withDecoder(handle, e, func(d *openDecoder) error {
+		return cmem.ExportSchema(d.KafkaSchema(), unsafe.Pointer(out))
+	})
+}
+
+//export goDecoderAddSchema
+func goDecoderAddSchema(handle C.wirecol_decoder, id C.int32_t, source unsafe.Pointer, size C.size_t,
+	e *C.wirecol_error,
+) C.wirecol_status {
+	return withDecoder(handle, e, func(d *openDecoder) error {
+		return d.AddSchema(int32(id), bytes.Clone(borrowBytes(source, size)))
+	})
+}
+
+//export goDecodeKafka
+func goDecodeKafka(handle C.wirecol_decoder, data unsafe.Pointer, size C.size_t,
+	rowsOut, rejectsOut *C.struct_ArrowArray, usedOut *C.size_t, e *C.wirecol_error,
+) C.wirecol_status {
+	return withDecoder(handle, e, func(d *openDecoder) (err error) {
+		var rows, rejects *cmem.Batch
+		var used int
+		if rejectsOut == nil {
+			rows, used, err = d.DecodeKafka(borrowBytes(data, size))
+		} else {
+			rows, rejects, used, err = d.TryDecodeKafka(borrowBytes(data, size))
+		}
+		if err == nil {
+			putBatches(rowsOut, rejectsOut, rows, rejects)
+			*usedOut = C.size_t(used)
+		}
+		return err
+	})
+}
