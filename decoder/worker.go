@@ -100,7 +100,7 @@ func (e *explainer) Read(messages [][]byte, row int) (int, *fault.Error) {
 	explained := *failure
 	switch w := e.worker; {
 	case w.hint != "":
-		explained.Reason = w.hint + " (" + failure.Reason + ")"
+		explained.Reason = framing.WithHint(w.hint, failure.Reason)
 	case !w.Confluent && w.looksFramed(messages[done]):
 		explained.Reason += "; the message seems to begin with a Confluent frame, which needs the option prefix=confluent"
 	}

@@ -103,11 +103,11 @@ func (w *Window) Stop(format string, args ...any) {
 func (w *Window) drop(out *Frames) bool {
 	n := int(min(w.skip, int64(len(w.Data))))
 	w.Advance(n)
-	out.Pass(n)
 	if w.skip -= int64(n); w.skip > 0 {
 		return false
 	}
 	out.Reject(nil, w.skipped.Position, w.skipped)
+	out.Pass(int(w.Position - w.skipFrom))
 	w.skipped = nil
 	return true
 }

@@ -3,6 +3,7 @@ package framing
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -43,6 +44,9 @@ func (r *Reader) compare() string {
 	return ""
 }
 
+// WithHint puts a batch's Hint before the reason that a message failed for.
+func WithHint(hint, reason string) string { return hint + " (" + reason + ")" }
+
 func wrongFraming(own, other string) string {
 	return fmt.Sprintf("wrong framing: the bytes look like framing=%s, not %s", other, own)
 }
@@ -51,6 +55,11 @@ func wrongFraming(own, other string) string {
 // empty messages between the true ones. That would fail nowhere, and invent rows.
 func (r *Reader) judge(out *Frames) {
 	out.Hint = r.hint()
+	for _, reject := range out.Faults {
+		if reject != nil && !strings.HasPrefix(reject.Reason, out.Hint) {
+			reject.Reason = WithHint(out.Hint, reject.Reason)
+		}
+	}
 	if r.config.Framing != Varint || len(r.head) == 0 || r.head[0] != 0 {
 		return
 	}
@@ -133,7 +142,7 @@ func examine(c *Config, name string, head []byte, whole bool) evidence {
 
 func withoutFrame(message []byte) []byte {
 	var frame confluent.Frame
-	if len(message) > 0 && message[0] <= 1 && frame.Parse(message, true) == nil {
+	if len(message) > 0 && message[0] <= 1 && frame.Parse(message, true) == nil && frame.Size < len(message) {
 		return message[frame.Size:]
 	}
 	return message

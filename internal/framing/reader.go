@@ -182,7 +182,7 @@ func (r *Reader) cutShort() *fault.Error {
 func (r *Reader) stop(out *Frames, reject *fault.Error) {
 	if hint := r.hint(); hint != "" {
 		position := reject.Position
-		reject = badFrame("%s (%s)", hint, reject.Reason)
+		reject = badFrame("%s", WithHint(hint, reject.Reason))
 		reject.Position = position
 	}
 	r.end(out, reject)

@@ -85,28 +85,33 @@ func (s *source) detect() (codec decompress.Codec, known bool) {
 		return "", false
 	}
 	probe := s.pending[:min(len(s.pending), probeBytes)]
-	if codec = codecOf(probe); codec == "" {
-		return "", true
-	}
-
-	// A length and a tag can spell a magic number, so try both readings.
-	const convincing = 64 << 10
-	output, err := new(decompress.Decoder).Reader(codec, bytes.NewReader(probe))
-	var size int64
-	if err == nil {
-		size, err = io.CopyN(io.Discard, output, convincing)
-	}
-	if size == convincing || size > 0 && errors.Is(err, io.EOF) {
-		return codec, true
-	}
-	raw := examine(s.config, s.config.Framing, probe, len(probe) == len(s.pending))
-	switch {
-	case raw.bad > 0 || raw.good == 0 && !raw.begun:
-		return codec, true
-	case size == 0 && !errors.Is(err, io.EOF), raw.exact && s.config.Protobuf && raw.good > 0:
+	if codec = codecOf(probe); codec == "" || s.isRawAfterAll(codec, probe) {
 		return "", true
 	}
 	return codec, true
+}
+
+// isRawAfterAll tries both readings of input that begins with a magic number,
+// which a length and a tag can spell too.
+func (s *source) isRawAfterAll(codec decompress.Codec, probe []byte) bool {
+	raw := examine(s.config, s.config.Framing, probe, len(probe) == len(s.pending))
+	if raw.bad > 0 {
+		return false
+	}
+	output, err := new(decompress.Decoder).Reader(codec, bytes.NewReader(probe))
+	var size int64
+	if err == nil {
+		size, err = io.CopyN(io.Discard, output, 4*probeBytes)
+	}
+	switch {
+	case s.config.Protobuf && raw.good >= 3:
+		return true
+	case errors.Is(err, io.EOF): // it decompresses to its very end
+		return false
+	case s.config.Protobuf && raw.good > 0 && raw.exact:
+		return true
+	}
+	return size == 0 && (raw.good > 0 || raw.begun && raw.more)
 }
 
 // codecOf goes by the magic number alone.
