@@ -48,7 +48,7 @@ class Codec(abc.ABC):
         return cls(b"", message, proto=path, include=include, **options)
 
     @classmethod
-    def from_avro(cls, schema: AvroSchema, **options: Any) -> Self:
+    def from_avro(cls, schema: AvroSchema, /, **options: Any) -> Self:
         """Takes an Avro schema as JSON text or parsed JSON, or from a .avsc or container file.
 
         A `str` is always JSON text; name a file with a `pathlib.Path`.

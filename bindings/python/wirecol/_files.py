@@ -21,7 +21,7 @@ class Writable(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
 
-def open_input(path: StrPath) -> BinaryIO:
+def open_input(path: StrPath) -> io.BufferedReader:
     try:
         return open(path, "rb")
     except OSError as cause:

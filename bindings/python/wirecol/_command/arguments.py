@@ -26,7 +26,7 @@ _REGISTRY = (
     Flag("registry_key_file", "FILE", "its key, as PEM"),
     Flag("registry_timeout", "SECONDS", "for each request"),
     Flag("registry_retries", "N", "after a failed request"),
-    Flag("unknown_schema", "fail|reject", "a schema id that the registry does not know"),
+    Flag("unknown_schema", "fail|reject|reader", "a schema id that the registry does not know"),
 )
 _DECODER = (
     Flag("columns", "PATH,...", "keep only these fields, such as id,items.sku", "extend"),
@@ -37,6 +37,7 @@ _DECODER = (
     Flag("recursive", "json|bytes", "what a recursive field becomes"),
     Flag("recursion_depth", "N", "how many more levels of it to spell out"),
     Flag("required", "check|ignore", "a missing required field"),
+    Flag("logical_types", "convert|raw", "what Avro's logical types become"),
     Flag("mapping", "native|flink", "the rules for types and absent fields"),
     Flag("read_default_values", "false|true", "as in Flink, with --mapping flink"),
     Flag("prefix", "none|confluent", "what precedes each message"),
@@ -58,6 +59,7 @@ _ORC = (
     Flag("dictionary_threshold", "SHARE", "the most distinct strings for a dictionary"),
     Flag("bloom_filter_columns", "PATH,...", "the columns that get bloom filters", "extend"),
     Flag("bloom_filter_fpp", "RATE", "their rate of false positives"),
+    Flag("long_string_statistics", "bounds|exact", "of strings over 1,024 bytes"),
     Flag("calendar", "proleptic|hybrid", "for dates before 1582"),
     Flag("pre_epoch", "refuse|apache", "instants in the last second before 1970"),
 )
@@ -66,7 +68,7 @@ _STATUSES = """exit status:
   0  done, also if bad messages were skipped on request
   1  failed; no output was written
   2  a bad flag or option, or refused credentials
-  3  an input was cut short; its whole messages were kept
+  3  an input was cut short or damaged; the messages before that were kept
   4  the registry could not answer; try again"""
 
 

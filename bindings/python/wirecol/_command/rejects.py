@@ -18,6 +18,11 @@ Keep = Callable[[pa.RecordBatch], object]
 
 _EXAMPLES = 3
 
+# How a stream words the rejects that are about more than one message.
+_WRONG_FRAMING = "wrong framing: the bytes look like"
+_CUT_SHORT = "the input ends"
+_GIVEN_UP = "cannot be read"
+
 
 @contextlib.contextmanager
 def rejects_file(path: str | None) -> Iterator[Keep | None]:
@@ -76,12 +81,16 @@ class Rejects:
             names = pa.array([text] * len(rejects), pa.string())
             self._keep(rejects.add_column(0, "file", names))
 
-        # Only the last reject of an input can be about its end.
         rejects = rejects.drop_columns(["message"])
+        for row, reason in enumerate(rejects["reason"].to_pylist()):
+            if _WRONG_FRAMING in str(reason):
+                raise DecodeError(_describe(rejects[row : row + 1].to_pylist()[0]))
+
+        # Only the last reject of an input can be about the rest of it.
         last = rejects[-1:].to_pylist()[0]
-        is_cut = last["code"] == "bad_frame" and last["reason"].startswith("the input ends")
-        if last["code"] == "bad_frame" and "look like" in last["reason"]:
-            raise DecodeError(_describe(last))
+        is_cut = last["code"] == "bad_frame" and (
+            last["reason"].startswith(_CUT_SHORT) or (self._skip and _GIVEN_UP in last["reason"])
+        )
         bad = rejects[:-1] if is_cut else rejects
         for reject in bad[: _EXAMPLES - len(self._examples)].to_pylist():
             if not self._skip:
