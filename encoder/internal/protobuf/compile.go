@@ -87,7 +87,7 @@ func (c compiler) field(fd protoreflect.FieldDescriptor, v *vector.Vector) (fiel
 	f, err := c.value(fd, v, false)
 	f.implicit = !repeated && !fd.HasPresence()
 	if err == nil && c.Flink {
-		f.isDefault = defaultTest(fd, f)
+		f.isDefault, f.isMessage = defaultTest(fd, f), fd.Message() != nil
 	}
 	return f, err
 }
@@ -133,6 +133,9 @@ func defaultTest(fd protoreflect.FieldDescriptor, f field) func(int) bool {
 				return slot != vector.Absent && !child.isDefault(slot)
 			})
 		}
+	}
+	if fd.Message() != nil { // as text or bytes, an absent message is always null
+		return func(int) bool { return false }
 	}
 	want := appendDefault(nil, fd)
 	var scratch []byte

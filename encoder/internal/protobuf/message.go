@@ -40,6 +40,8 @@ type field struct {
 
 	// isDefault reports whether a slot holds what mapping=flink reads for an absent field.
 	isDefault func(slot int) bool
+	isMessage bool
+	rank      int // scratch of yieldDefaults
 }
 
 type message struct {
@@ -132,20 +134,36 @@ func (m *message) write(out []byte, i int) ([]byte, error) {
 	return out, nil
 }
 
-// choose checks that item i sets at most one member of a oneof. Flink's mapping
-// reads absent members as defaults, so there a default gives way to the others.
+// yieldDefaults serves Flink's mapping, which reads the absent members of a oneof
+// as their defaults. A default gives way to any other value, and a scalar's to a
+// message's, since without read_default_values an absent message is null.
+func yieldDefaults(members []*field, i int) {
+	const absent, scalarDefault, messageDefault, other = 0, 1, 2, 3
+	var counts [other + 1]int
+	best := absent
+	for _, f := range members {
+		switch slot := f.column.At(i); {
+		case slot == vector.Absent:
+			f.rank = absent
+		case !f.isDefault(slot):
+			f.rank = other
+		case f.isMessage:
+			f.rank = messageDefault
+		default:
+			f.rank = scalarDefault
+		}
+		counts[f.rank]++
+		best = max(best, f.rank)
+	}
+	for _, f := range members {
+		f.yields = f.rank < best || best != other && counts[best] > 1
+	}
+}
+
+// choose checks that item i sets at most one member of a oneof.
 func (m *message) choose(members []*field, i int) error {
 	if m.settings.Flink {
-		present := 0
-		for _, f := range members {
-			if f.column.At(i) != vector.Absent {
-				present++
-			}
-		}
-		for _, f := range members {
-			slot := f.column.At(i)
-			f.yields = present > 1 && slot != vector.Absent && f.isDefault(slot)
-		}
+		yieldDefaults(members, i)
 	}
 	var chosen *field
 	for _, f := range members {
