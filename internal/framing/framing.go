@@ -188,6 +188,8 @@ func (s *slab) room(size int) []byte {
 // keep takes the result of appending to room. The bytes behind it will be
 // written while it is read, so it gets no spare capacity.
 func (s *slab) keep(b []byte) []byte {
-	*s = b[len(b):]
+	if *s = b[len(b):]; len(b) > 4<<20 {
+		*s = nil // or the remainder would keep all of b alive
+	}
 	return slices.Clip(b)
 }
