@@ -64,7 +64,7 @@ func (r *Reader) judge(out *Frames) {
 		return
 	}
 	for _, name := range []string{"u32be", "grpc"} {
-		if e := r.examine(name); e.good >= 2 && e.convinces(&r.config, name) {
+		if e := r.examine(name); (e.good >= 2 || out.Hint != "") && e.convinces(&r.config, name) {
 			out.Reset()
 			out.Reject(nil, 0, badFrame("%s", wrongFraming(Varint, name)))
 			r.done = true

@@ -36,7 +36,7 @@ func (k *KafkaSplitter) Split(in *Window, out *Frames) {
 			continue
 		}
 		k.batch = kafka.Batch{}
-		size, err := kafka.Size(in.Data)
+		size, err := kafka.Size(in.Data, in.End)
 		if err == nil && size > max(k.MaxBatchBytes, longestKafkaBatch) {
 			err = fmt.Errorf("its size, %d, is impossible", size)
 		}

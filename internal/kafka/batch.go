@@ -29,8 +29,9 @@ const (
 	controlFlag    = 0x20
 )
 
-// PeekSize is how many bytes of a batch Size needs.
-const PeekSize = atMagic + 1
+// A batch of an unknown format is passed over only if it is no longer than this.
+// A longer one is more likely no batch at all.
+const longestUnknown = 16 << 20
 
 var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -38,19 +39,20 @@ var (
 )
 
 // Size returns the size of the batch that data begins with, or 0 if data is too
-// short to tell. After an error, no later batch can be found.
-func Size(data []byte) (int, error) {
+// short to tell. atEnd says that nothing follows data. After an error, no later
+// batch can be found.
+func Size(data []byte, atEnd bool) (int, error) {
 	if len(data) < atLeaderEpoch {
 		return 0, nil
 	}
 	length := int(int32(binary.BigEndian.Uint32(data[atLength:])))
 	size := atLeaderEpoch + length
 	switch {
-	case size >= legacyMinimum && len(data) < PeekSize:
+	case size >= legacyMinimum && len(data) <= atMagic:
 		return 0, nil
 	case size < legacyMinimum || data[atMagic] >= 2 && size < headerSize:
 		return 0, fmt.Errorf("its length, %d, is impossible", length)
-	case data[atMagic] > 2 && size > len(data):
+	case data[atMagic] > 2 && (size > longestUnknown || atEnd && size > len(data)):
 		return 0, fmt.Errorf("its format, %d, is unknown, so its length, %d, means nothing", data[atMagic], length)
 	}
 	return size, nil

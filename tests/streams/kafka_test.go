@@ -171,6 +171,8 @@ func TestKafkaDamageCostsAsLittleAsItCan(t *testing.T) {
 	}{
 		"CRC":               {changed(middle, 70, 0xff), "0 3", "its CRC is"},
 		"old format":        {changed(middle, 16, 1), "0 3", "format v1"},
+		"unknown format":    {changed(middle, 16, 9), "0 3", "format v9"},
+		"not a batch":       {changed(changed(middle, 16, 9), 9, 1), "0", "means nothing"},
 		"unknown codec":     {seal(7, 6, 2, body), "0 3", "compression, 6"},
 		"inside a record":   {seal(7, 0, 2, slices.Concat([]byte{8, 0, 0, 0, 20}, one)), "0 1 3", "do not add up"},
 		"a record's length": {seal(7, 0, 2, slices.Concat(one, []byte{0x7e, 0})), "0 1 3", "impossible length"},
