@@ -90,7 +90,7 @@ func (o *Oracle) valueColumn(f protoreflect.FieldDescriptor, path []protoreflect
 		}
 	}
 	wellKnown, unit := "", timeUnits[o.option("timestamp_unit")]
-	if m.FullName().Parent() == "google.protobuf" && o.option("well_known") != "struct" {
+	if isWellKnown(m) && o.option("well_known") != "struct" {
 		wellKnown = string(m.Name())
 	}
 	switch recursive := visits > o.number("recursion_depth", 0); {
@@ -108,6 +108,10 @@ func (o *Oracle) valueColumn(f protoreflect.FieldDescriptor, path []protoreflect
 		c.form, c.children = asStruct, o.structColumns(append(slices.Clip(path), m))
 	}
 	return c
+}
+
+func isWellKnown(m protoreflect.MessageDescriptor) bool {
+	return m.FullName().Parent() == "google.protobuf"
 }
 
 // element is the column itself, unless it is a list.

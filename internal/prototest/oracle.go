@@ -14,7 +14,7 @@ import (
 )
 
 // maxColumns stops the layout of a schema whose recursion multiplies.
-const maxColumns = 5000
+const maxColumns = 2000
 
 // An Oracle knows what a decoder opened with Options and Target must give.
 type Oracle struct {

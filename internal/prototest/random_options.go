@@ -28,6 +28,9 @@ func (r Random) Oracle(s *Schema) *Oracle {
 			options[choices[0]] = []string{Pick(r, choices[1:]...)}
 		}
 	}
+	if options["tombstone_column"] != nil {
+		delete(options, "null_messages")
+	}
 	whole := NewOracle(s, options)
 	if whole.columnCount > maxColumns {
 		return nil
@@ -61,7 +64,7 @@ var (
 		arrow.PrimitiveTypes.Uint8, arrow.PrimitiveTypes.Uint16, arrow.PrimitiveTypes.Uint32, arrow.PrimitiveTypes.Uint64,
 	}
 	textTypes = []arrow.DataType{
-		arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString,
+		arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString, arrow.BinaryTypes.StringView,
 		&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String},
 		&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int64, ValueType: arrow.BinaryTypes.LargeString},
 	}
@@ -78,6 +81,12 @@ func (r Random) retype(o *Oracle, c *column, percent int) {
 	}
 	for _, child := range c.children {
 		r.retype(o, child, percent)
+	}
+	if c.form == asStruct && c.field != nil && !c.leadsToExplosion() && !isWellKnown(c.field.Message()) && r.Chance(percent/5) {
+		c.children, c.form, c.leaf = nil, asJSON, arrow.BinaryTypes.String
+		if r.Chance(50) {
+			c.form, c.leaf = asBytes, arrow.BinaryTypes.Binary
+		}
 	}
 	if c.form == asStruct || c.form == asMap || !r.Chance(percent) {
 		return
@@ -98,12 +107,14 @@ func (r Random) retype(o *Oracle, c *column, percent int) {
 	case c.leaf.ID() == arrow.STRING:
 		c.leaf = Pick(r, textTypes...)
 	case c.leaf.ID() == arrow.BINARY:
-		c.leaf = arrow.BinaryTypes.LargeBinary
-	case c.leaf.ID() == arrow.INT32:
-		c.leaf = Pick[arrow.DataType](r, arrow.PrimitiveTypes.Int64, instant)
-	case c.leaf.ID() == arrow.UINT32:
-		c.leaf = Pick[arrow.DataType](r, arrow.PrimitiveTypes.Int64, arrow.PrimitiveTypes.Uint64, instant)
-	case c.leaf.ID() == arrow.INT64, c.leaf.ID() == arrow.UINT64:
-		c.leaf = instant
+		c.leaf = Pick[arrow.DataType](r, arrow.BinaryTypes.LargeBinary, arrow.BinaryTypes.BinaryView)
+	case c.leaf.ID() == arrow.FLOAT32:
+		c.leaf = arrow.PrimitiveTypes.Float64
+	case arrow.IsInteger(c.leaf.ID()):
+		c.leaf = Pick[arrow.DataType](r, arrow.PrimitiveTypes.Int64, instant, Pick(r, integerTypes...))
 	}
+}
+
+func (c *column) leadsToExplosion() bool {
+	return slices.ContainsFunc(c.children, func(child *column) bool { return child.exploded })
 }

@@ -34,6 +34,9 @@ func (r Random) Schema() *Schema {
 	if err != nil {
 		panic(err)
 	}
+	if NewOracle(s, nil).columnCount > maxColumns {
+		return r.Schema()
+	}
 	return s
 }
 

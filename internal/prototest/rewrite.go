@@ -12,7 +12,7 @@ import (
 )
 
 // opaqueNumber is a reserved field number. A message that the options keep as
-// bytes travels through protobuf-go as an unknown field with this number.
+// bytes carries them through protobuf-go in an unknown field with this number.
 const opaqueNumber = protowire.FirstReservedNumber
 
 // A rewriter turns a message into one that protobuf-go parses by the rules. It
@@ -144,15 +144,11 @@ func (w *rewriter) field(in *[]byte, m protoreflect.MessageDescriptor, parent *c
 }
 
 func (w *rewriter) nested(in *[]byte, f protoreflect.FieldDescriptor, c *column, depth int, group protowire.Number) []byte {
-	if c == nil || c.form != asBytes {
-		out, _ := w.message(in, f.Message(), c, depth+1, group)
-		return out
+	out, raw := w.message(in, f.Message(), c, depth+1, group)
+	if c != nil && c.form == asBytes {
+		out = append(out, enclose(opaqueNumber, protowire.BytesType, raw)...)
 	}
-	raw := *in
-	if group != 0 {
-		_, raw = w.message(in, nil, nil, depth+1, group)
-	}
-	return enclose(opaqueNumber, protowire.BytesType, raw)
+	return out
 }
 
 // number rewrites one value as an unpacked field.

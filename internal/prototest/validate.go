@@ -49,8 +49,12 @@ func validate(data arrow.ArrayData, length int, parent arrow.ArrayData) error {
 		}
 		parent = nil
 	}
-	for i, child := range data.Children() {
-		field := data.DataType().(arrow.NestedType).Fields()[i]
+	var fields []arrow.Field
+	if nested, ok := data.DataType().(arrow.NestedType); ok {
+		fields = nested.Fields()
+	}
+	for i, field := range fields {
+		child := data.Children()[i]
 		if err := validate(child, length, parent); err != nil {
 			return fmt.Errorf("%s: %w", field.Name, err)
 		}

@@ -97,10 +97,14 @@ func (v valuer) value(c *column, value protoreflect.Value) string {
 	case asWrapper:
 		inner := value.Message().Descriptor().Fields().Get(0)
 		return v.scalar(c.leaf, inner, value.Message().Get(inner))
-	case asJSON:
+	case asJSON, asBytes:
+		if proto.CheckInitialized(value.Message().Interface()) != nil {
+			v.missingRequired()
+		}
+		if c.form == asBytes {
+			return bytesText(opaquePieces(value.Message()))
+		}
 		return v.json(value.Message())
-	case asBytes:
-		return bytesText(opaquePieces(value.Message()))
 	}
 	return v.scalar(c.leaf, c.field, value)
 }
@@ -159,9 +163,6 @@ func (v valuer) time(t arrow.DataType, m protoreflect.Message) string {
 }
 
 func (v valuer) json(m protoreflect.Message) string {
-	if proto.CheckInitialized(m.Interface()) != nil {
-		v.missingRequired()
-	}
 	var compact bytes.Buffer
 	text, err := protojson.MarshalOptions{AllowPartial: true, Resolver: v.oracle.schema.Types}.Marshal(m.Interface())
 	if err != nil || json.Compact(&compact, text) != nil {

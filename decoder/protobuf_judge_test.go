@@ -1,0 +1,212 @@
+package decoder_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/wirecol/wirecol/decoder"
+	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/prototest"
+)
+
+// A judge holds a decoder to what the oracle expects of it.
+type judge struct {
+	schema  *prototest.Schema
+	oracle  *prototest.Oracle
+	decoder *decoder.Decoder
+	cramped bool // max_batch_bytes is so low that any message or call may pass it
+}
+
+func newJudge(t testing.TB, s *prototest.Schema, o *prototest.Oracle) *judge {
+	t.Helper()
+	j := &judge{schema: s, oracle: o}
+	var err error
+	if j.decoder, err = decoder.Open(s.Descriptor, o.Options, o.Target); err != nil {
+		t.Fatalf("%v\n%s", err, j)
+	}
+	t.Cleanup(j.decoder.Close)
+	if got, want := prototest.Layout(j.decoder.Schema().Fields()), prototest.Layout(o.Schema().Fields()); got != want {
+		t.Fatalf("the schema is\n%s, want\n%s\n%s", got, want, j)
+	}
+	if o.Target != nil && !j.decoder.Schema().Equal(o.Target) {
+		t.Fatalf("the schema is not the target: %s\n%s", j.decoder.Schema(), j)
+	}
+	return j
+}
+
+// judgeOf compiles a file whose root message is M. The options read "key=value key=value".
+func judgeOf(t testing.TB, file, options string) *judge {
+	t.Helper()
+	s := schemaOfM(t, file)
+	return newJudge(t, s, prototest.NewOracle(s, optionPairs(options)))
+}
+
+func schemaOfM(t testing.TB, file string) *prototest.Schema {
+	t.Helper()
+	for _, name := range []string{"any", "duration", "empty", "struct", "timestamp", "wrappers"} {
+		file += fmt.Sprintf(` import "google/protobuf/%s.proto";`, name)
+	}
+	s, err := prototest.Compile("M", file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func optionPairs(text string) map[string][]string {
+	options := make(map[string][]string)
+	for pair := range strings.FieldsSeq(text) {
+		key, value, _ := strings.Cut(pair, "=")
+		options[key] = append(options[key], value)
+	}
+	return options
+}
+
+func proto2M(body string) string { return `syntax = "proto2"; message M {` + body + `}` }
+func proto3M(body string) string { return `syntax = "proto3"; message M {` + body + `}` }
+
+func (j *judge) String() string {
+	text := fmt.Sprintf("options %v\n%s", j.oracle.Options, j.schema.Text)
+	if j.oracle.Target != nil {
+		text = "target " + prototest.Layout(j.oracle.Target.Fields()) + "\n" + text
+	}
+	return text
+}
+
+// check decodes a batch with TryDecode and with Decode. If either is wrong, it
+// reports the smallest part of the batch that it can find which still is.
+func (j *judge) check(t testing.TB, messages ...[]byte) {
+	t.Helper()
+	err := j.compare(messages)
+	if err == nil {
+		return
+	}
+	for step := len(messages) / 2; step > 0; step /= 2 {
+		for start := 0; start+step <= len(messages); start += step {
+			fewer := slices.Concat(messages[:start], messages[start+step:])
+			if again := j.compare(fewer); again != nil {
+				messages, err, start = fewer, again, start-step
+			}
+		}
+	}
+	t.Fatalf("%.3000s\nin the batch %.600x\n%s", err, messages, j)
+}
+
+func (j *judge) compare(messages [][]byte) error {
+	rows, rejects, err := j.tryDecode(messages)
+	if err != nil && j.cramped && fault.From(err).Status == fault.Limit {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	rowsLeft, rejectsLeft := rows, rejects
+	for i, message := range messages {
+		want := j.oracle.Expect(message)
+		if len(rejectsLeft) > 0 && rejectsLeft[0].Index == int64(i) {
+			if j.cramped {
+				want.Codes = append(want.Codes, fault.OverLimit)
+			}
+			if !slices.Contains(want.Codes, rejectsLeft[0].Code) && !want.Unruled() {
+				return fmt.Errorf("got %s (%w), want %+v", rejectsLeft[0].Code, &rejectsLeft[0], want)
+			}
+			rejectsLeft = rejectsLeft[1:]
+			continue
+		}
+		got := rowsLeft[:min(len(want.Rows), len(rowsLeft))]
+		if len(want.Codes) > 0 || !slices.Equal(got, want.Rows) {
+			return fmt.Errorf("message %d gives\n%v, want\n%v %v %v", i, got, want.Rows, want.Codes, want.Departures)
+		}
+		rowsLeft = rowsLeft[len(got):]
+	}
+	if len(rowsLeft)+len(rejectsLeft) > 0 {
+		return fmt.Errorf("no message accounts for the rows %v and the rejects %v", rowsLeft, rejectsLeft)
+	}
+	if j.cramped && len(rejects) > 0 {
+		return nil // Decode may meet a later message's fault before the batch is full
+	}
+	return j.compareStrict(messages, rows, rejects)
+}
+
+// compareStrict holds Decode to what TryDecode gave: its rows, or its first reject.
+func (j *judge) compareStrict(messages [][]byte, rows []string, rejects []fault.Error) error {
+	batch, err := j.decoder.Decode(messages)
+	defer batch.Release()
+	if len(rejects) > 0 {
+		if got, ok := errors.AsType[*fault.Error](err); !ok || got.Code != rejects[0].Code || got.Error() != rejects[0].Error() {
+			return fmt.Errorf("the error of Decode is %w, and the first reject is %w", err, &rejects[0])
+		}
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("only Decode fails: %w", err)
+	}
+	got, err := validRows(batch)
+	if err == nil && !slices.Equal(got, rows) {
+		err = fmt.Errorf("the rows of Decode are\n%v, and of TryDecode\n%v", got, rows)
+	}
+	return err
+}
+
+func (j *judge) tryDecode(messages [][]byte) ([]string, []fault.Error, error) {
+	rowBatch, rejectBatch, err := j.decoder.TryDecode(messages)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer rowBatch.Release()
+	defer rejectBatch.Release()
+	rows, err := validRows(rowBatch)
+	if err != nil {
+		return nil, nil, err
+	}
+	record := rejectBatch.Record()
+	defer record.Release()
+	rejects, err := validRejects(record, messages)
+	return rows, rejects, err
+}
+
+func validRows(batch *decoder.Batch) ([]string, error) {
+	record := batch.Record()
+	defer record.Release()
+	if err := prototest.Validate(record); err != nil {
+		return nil, fmt.Errorf("invalid Arrow: %w", err)
+	}
+	return prototest.Rows(record), nil
+}
+
+func validRejects(record arrow.RecordBatch, messages [][]byte) ([]fault.Error, error) {
+	if err := prototest.Validate(record); err != nil {
+		return nil, fmt.Errorf("invalid Arrow in the rejects: %w", err)
+	}
+	column := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
+	rejects := make([]fault.Error, record.NumRows())
+	for i := range rejects {
+		text := func(name string) string { return strings.Clone(column(name).(*array.String).Value(i)) }
+		number := func(name string) int64 {
+			if column(name).IsNull(i) {
+				return fault.Nowhere
+			}
+			return column(name).(*array.Int64).Value(i)
+		}
+		r := fault.Error{
+			Index: number("index"), Position: number("position"), Offset: number("offset"),
+			Code: text("code"), Path: text("path"), Reason: text("reason"),
+		}
+		message, kept := messages[r.Index], column("message").(*array.LargeBinary)
+		if !bytes.Equal(kept.Value(i), message) || kept.IsNull(i) != (message == nil) {
+			return nil, fmt.Errorf("the reject %w holds the bytes %x", &r, kept.Value(i))
+		}
+		if r.Reason == "" || r.Position != fault.Nowhere || r.Offset > int64(len(message)) {
+			return nil, fmt.Errorf("the reject %w has no reason, or a wrong place", &r)
+		}
+		rejects[i] = r
+	}
+	return rejects, nil
+}

@@ -1,0 +1,60 @@
+package decoder_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"testing"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// These inputs make a careless decoder quadratic. Each must give the right rows
+// in memory that is a fixed multiple of its size.
+func TestProtobufLargeInputsAreLinear(t *testing.T) {
+	const n = 100_000
+	file := proto3M(`message In { string s = 1; repeated string r = 2; map<string, int32> m = 3; }
+		map<string, int32> by_text = 1; map<uint64, In> by_number = 2; In inner = 3; M next = 4;
+		oneof o { string s = 5; In x = 6; } google.protobuf.Timestamp t = 7;`)
+	each := func(piece func(i int) []byte) [][]byte {
+		var message []byte
+		for i := range n {
+			message = append(message, piece(i)...)
+		}
+		return [][]byte{message}
+	}
+	text := func(number protowire.Number, i int) []byte { return lengthDelimited(number, fmt.Append(nil, i)) }
+	alternating := func(bad string) [][]byte { return slices.Repeat([][]byte{text(5, 1), hexBytes(t, bad)}, n/2) }
+	for name, messages := range map[string][][]byte{
+		"a map of distinct keys": each(func(i int) []byte { return lengthDelimited(1, text(1, i)) }),
+		"a map of keys that come twice": each(func(i int) []byte {
+			return lengthDelimited(2, protowire.AppendVarint([]byte{8}, uint64(i%(n/2))<<32), lengthDelimited(2, text(2, i)))
+		}),
+		"a map in pieces":     each(func(i int) []byte { return lengthDelimited(3, lengthDelimited(3, text(1, i))) }),
+		"a message in pieces": each(func(i int) []byte { return lengthDelimited(3, text(1, i), text(2, i)) }),
+		"JSON in pieces":      each(func(i int) []byte { return lengthDelimited(4, lengthDelimited(3, text(2, i))) }),
+		"a oneof that flips": each(func(i int) []byte {
+			return slices.Concat(text(5, i), lengthDelimited(6, text(1, i), text(2, i), lengthDelimited(3, text(1, i))))
+		}),
+		"every second message is malformed":    alternating("2a0161 08"),
+		"every second message is not UTF-8":    alternating("2a01ff"),
+		"every second message is out of range": alternating("3a06 108094ebdc03"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			j := judgeOf(t, file, "")
+			taken := j.memoryOfTryDecode(t, messages)
+			if most := int64(n * 1500); taken > most {
+				t.Errorf("%d items took %d bytes, want at most %d", n, taken, most)
+			}
+			if err := j.compare(messages); err != nil {
+				t.Fatalf("%.1000s", err)
+			}
+		})
+	}
+}
+
+func TestProtobufDisplacedValuesAreNotKept(t *testing.T) {
+	j := judgeOf(t, proto3M(`oneof o { bytes a = 1; bytes b = 2; }`), "max_batch_bytes=100000")
+	flip := slices.Concat(lengthDelimited(1, make([]byte, 100)), lengthDelimited(2, make([]byte, 100)))
+	j.check(t, bytes.Repeat(flip, 10_000))
+}
