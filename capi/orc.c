@@ -1,0 +1,83 @@
+#include "_cgo_export.h"
+#include "call.h"
+
+wirecol_status wirecol_orc_schema(struct ArrowSchema *schema, wirecol_bytes *text,
+                                  wirecol_error *error) {
+  struct call c = call_begin(error);
+  call_take_schema(&c, schema, "schema");
+  CALL_OUTPUT(&c, text);
+  if (!c.status) c.status = goOrcSchema(&c.schema, text, error);
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_open_path(const char *path, struct ArrowSchema *schema,
+                                     const wirecol_option *options, size_t option_count,
+                                     wirecol_orc_writer *writer, wirecol_error *error) {
+  struct call c = call_begin(error);
+  call_require(&c, path != NULL, "path");
+  call_take_schema(&c, schema, "schema");
+  void *pairs = call_items(&c, options, option_count, "options");
+  CALL_OUTPUT(&c, writer);
+  if (!c.status) c.status = goOrcOpenPath((char *)path, &c.schema, pairs, option_count, writer, error);
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_open_sink(wirecol_sink sink, void *context, struct ArrowSchema *schema,
+                                     const wirecol_option *options, size_t option_count,
+                                     wirecol_orc_writer *writer, wirecol_error *error) {
+  struct call c = call_begin(error);
+  call_require(&c, sink != NULL, "sink");
+  call_take_schema(&c, schema, "schema");
+  void *pairs = call_items(&c, options, option_count, "options");
+  CALL_OUTPUT(&c, writer);
+  if (!c.status) {
+    c.status = goOrcOpenSink((uintptr_t)sink, (uintptr_t)context, &c.schema, pairs, option_count,
+                             writer, error);
+  }
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_check_schema(wirecol_orc_writer writer, struct ArrowSchema *schema,
+                                        wirecol_error *error) {
+  struct call c = call_begin(error);
+  call_take_schema(&c, schema, "schema");
+  if (!c.status) c.status = goOrcCheckSchema(writer, &c.schema, error);
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_write(wirecol_orc_writer writer, struct ArrowArray *batch,
+                                 wirecol_error *error) {
+  struct call c = call_begin(error);
+  call_take_array(&c, batch, "batch");
+  if (!c.status) c.status = goOrcWrite(writer, &c.array, error);
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_write_rows(wirecol_orc_writer writer, struct ArrowArray *batch,
+                                      const int64_t *rows, size_t row_count, wirecol_error *error) {
+  struct call c = call_begin(error);
+  call_take_array(&c, batch, "batch");
+  void *indexes = call_items(&c, rows, row_count, "rows");
+  if (!c.status) c.status = goOrcWriteRows(writer, &c.array, indexes, row_count, error);
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_size(wirecol_orc_writer writer, wirecol_orc_sizes *sizes,
+                                wirecol_error *error) {
+  struct call c = call_begin(error);
+  CALL_OUTPUT(&c, sizes);
+  if (!c.status) c.status = goOrcSize(writer, sizes, error);
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_close(wirecol_orc_writer writer, wirecol_error *error) {
+  struct call c = call_begin(error);
+  if (!c.status) c.status = goOrcClose(writer, error);
+  return call_end(&c);
+}
+
+wirecol_status wirecol_orc_abort(wirecol_orc_writer writer, wirecol_error *error) {
+  struct call c = call_begin(error);
+  if (!c.status) c.status = goOrcAbort(writer, error);
+  return call_end(&c);
+}

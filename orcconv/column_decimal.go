@@ -1,0 +1,164 @@
+package orcconv
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/orcmeta"
+	"github.com/wirecol/wirecol/internal/orcstream"
+)
+
+// A decimalEncoder writes a block through int64 if all its values fit, and else through 128 bits.
+type decimalEncoder struct {
+	streams
+	column *column
+	data   *orcstream.Stream
+	scales *orcstream.Ints
+
+	source arrow.Type
+	digits int // the Arrow type's precision
+	zeros  int // to append to each value, because ORC has no negative scale
+}
+
+func newDecimal(c *column, source arrow.Type, precision, scale int) *decimalEncoder {
+	e := &decimalEncoder{column: c, data: orcstream.NewStream(&c.config), scales: orcstream.NewInts(&c.config, true), source: source}
+	e.streams = streams{{orcmeta.Data, e.data}, {orcmeta.Secondary, e.scales}}
+	c.Kind, c.Precision, c.Scale, c.values = orcmeta.Decimal, precision, scale, e
+	return e
+}
+
+func asUnsigned(c *column) { newDecimal(c, arrow.UINT64, 20, 0) }
+
+func asDecimal(c *column, t arrow.DecimalType) error {
+	digits, scale := int(t.GetPrecision()), int(t.GetScale())
+	zeros := max(-scale, 0)
+	precision := max(digits+zeros, scale)
+	if digits < 1 || precision > orcmeta.MaxPrecision {
+		return refuse(fault.Unsupported, c.path, "the Arrow type %s has no ORC form, whose decimals have 1 to 38 digits; cast the column", t)
+	}
+	e := newDecimal(c, t.ID(), precision, scale+zeros)
+	e.digits, e.zeros, c.refuses = digits, zeros, true
+	return nil
+}
+
+// read returns the values as either narrow or wide. It returns neither if one needs more than 128 bits.
+func (e *decimalEncoder) read(s *scratch, data arrow.ArrayData, items selection) (narrow []int64, wide []decimal128.Num) {
+	switch e.source {
+	case arrow.DECIMAL32:
+		return widen[int32](s.a[:], data, items), nil
+	case arrow.DECIMAL64:
+		return int64s(s.a[:], data, items), nil
+	case arrow.UINT64:
+		narrow = int64s(s.a[:], data, items)
+		if lo, _ := orcstream.Bounds(narrow); lo >= 0 {
+			return narrow, nil
+		}
+		for i, v := range narrow {
+			s.wide[i] = decimal128.FromU64(uint64(v))
+		}
+		return nil, s.wide[:items.n]
+	case arrow.DECIMAL128:
+		return readWords(s, buffer[int64](data, 1), 2, items)
+	default:
+		words := buffer[int64](data, 1)
+		for i := range items.n {
+			if v := words[4*items.at(i):][:4]; v[2] != v[1]>>63 || v[3] != v[2] {
+				return nil, nil
+			}
+		}
+		return readWords(s, words, 4, items)
+	}
+}
+
+// readWords reads values that are so many words apart, and have the first two for their digits.
+func readWords(s *scratch, words []int64, apart int, items selection) (narrow []int64, wide []decimal128.Num) {
+	narrow = s.a[:items.n]
+	var beyond int64
+	for i := range narrow {
+		at := apart * items.at(i)
+		narrow[i] = words[at]
+		beyond |= words[at+1] ^ words[at]>>63
+	}
+	if beyond == 0 {
+		return narrow, nil
+	}
+	for i, lower := range narrow {
+		s.wide[i] = decimal128.New(words[apart*items.at(i)+1], uint64(lower))
+	}
+	return nil, s.wide[:items.n]
+}
+
+func wideBounds(values []decimal128.Num) (lo, hi decimal128.Num) {
+	lo, hi = values[0], values[0]
+	for _, v := range values {
+		if v.Less(lo) {
+			lo = v
+		} else if hi.Less(v) {
+			hi = v
+		}
+	}
+	return lo, hi
+}
+
+func (e *decimalEncoder) check(s *scratch, data arrow.ArrayData, items selection) *fault.Error {
+	var lo, hi decimal128.Num
+	narrow, wide := e.read(s, data, items)
+	if narrow != nil {
+		least, most := orcstream.Bounds(narrow)
+		lo, hi = decimal128.FromI64(least), decimal128.FromI64(most)
+	} else if wide != nil {
+		lo, hi = wideBounds(wide)
+	}
+	if narrow == nil && wide == nil || !orcmeta.FitsPrecision(lo, e.digits) || !orcmeta.FitsPrecision(hi, e.digits) {
+		return e.column.refusal("the decimal has more than the %d digits of its type; cast to a higher precision", e.digits)
+	}
+	return nil
+}
+
+func (e *decimalEncoder) write(s *scratch, data arrow.ArrayData, items selection) {
+	narrow, wide := e.read(s, data, items)
+	if narrow != nil && (e.zeros > 0 || e.column.bloom != nil) {
+		for i, v := range narrow {
+			s.wide[i] = decimal128.FromI64(v)
+		}
+		narrow, wide = nil, s.wide[:items.n]
+	}
+	if narrow != nil {
+		e.column.summarize(narrow)
+		e.data.AppendVarints(narrow)
+	} else {
+		e.writeWide(wide)
+	}
+	scales := s.b[:items.n]
+	for i, scale := 0, int64(e.column.Scale); i < len(scales); i++ {
+		scales[i] = scale
+	}
+	e.scales.Write(scales)
+}
+
+func (e *decimalEncoder) writeWide(values []decimal128.Num) {
+	const maxVarint = 19
+	c := e.column
+	var text [orcmeta.MaxDecimalText]byte
+	for _, v := range values {
+		if e.zeros > 0 {
+			v = v.Mul(decimal128.GetScaleMultiplier(e.zeros))
+		}
+		c.group.AddNumbers(v, v, v)
+		if c.bloom != nil {
+			c.bloom.AddBytes(orcmeta.AppendDecimal(text[:0], v, c.Scale))
+		}
+		sign := uint64(v.HighBits() >> 63)
+		upper, lower := (uint64(v.HighBits())<<1|v.LowBits()>>63)^sign, v.LowBits()<<1^sign
+		out, n := e.data.Reserve(maxVarint), 0
+		for ; upper != 0; n++ {
+			out[n] = byte(lower) | 0x80
+			upper, lower = upper>>7, bits.RotateLeft64(lower&^0x7f|upper&0x7f, -7)
+		}
+		e.data.Commit(n + binary.PutUvarint(out[n:], lower))
+	}
+}

@@ -1,0 +1,65 @@
+package orcconv
+
+import (
+	"math"
+
+	"github.com/wirecol/wirecol/internal/option"
+	"github.com/wirecol/wirecol/internal/orcmeta"
+	"github.com/wirecol/wirecol/internal/orcstream"
+)
+
+const (
+	// maxBlockSize is what the 23 bits of a block's header can say.
+	maxBlockSize = 1<<23 - 1
+	// maxBloomSize bounds one filter, which is allocated before any row comes.
+	maxBloomSize = 64 << 20
+)
+
+var codecs = map[string]orcstream.Codec{
+	"zstd": orcstream.Zstd, "none": orcstream.None, "zlib": orcstream.Zlib, "snappy": orcstream.Snappy, "lz4": orcstream.LZ4,
+}
+
+type settings struct {
+	config              orcstream.Config
+	stripeSize          int
+	stride              int // 0 for no index
+	dictionaryThreshold float64
+	bloomColumns        []string
+	bloomFPP            float64
+	hybridCalendar      bool
+	apachePreEpoch      bool
+	exactStrings        bool
+	threads             int
+}
+
+func parseOptions(options map[string][]string) (*settings, error) {
+	p := option.NewParser(options)
+	codec := codecs[p.Choice("compression", "zstd", "none", "zlib", "snappy", "lz4")]
+	s := &settings{
+		config: orcstream.Config{
+			Codec:     codec,
+			Level:     p.Int("compression_level", 1, 1, codec.MaxLevel()),
+			BlockSize: p.Size("compression_block_size", 256<<10, 64, maxBlockSize),
+		},
+		stripeSize:          p.Size("stripe_size", 64<<20, 1, 16<<30),
+		stride:              p.Int("row_index_stride", 10_000, 0, math.MaxInt32),
+		dictionaryThreshold: p.Float("dictionary_threshold", 0.8, 0, 1),
+		bloomColumns:        p.List("bloom_filter_columns"),
+		bloomFPP:            p.Float("bloom_filter_fpp", 0.01, 1e-12, 0.999),
+		hybridCalendar:      p.Choice("calendar", "proleptic", "hybrid") == "hybrid",
+		apachePreEpoch:      p.Choice("pre_epoch", "refuse", "apache") == "apache",
+		exactStrings:        p.Choice("long_string_statistics", "bounds", "exact") == "exact",
+		threads:             p.Int("threads", 1, 1, 1024),
+	}
+	// Blocks in compression count at their raw size. They must not fill a small stripe.
+	s.config.Lag = min(max(s.stripeSize/(32*s.config.BlockSize), 1), 4)
+
+	switch {
+	case len(s.bloomColumns) == 0:
+	case s.stride == 0:
+		p.Fail("option bloom_filter_columns needs the row index, which row_index_stride=0 turns off")
+	case orcmeta.BloomSize(s.stride, s.bloomFPP) > maxBloomSize:
+		p.Fail("a bloom filter would take more than 64 MiB; lower row_index_stride or raise bloom_filter_fpp")
+	}
+	return s, p.Finish()
+}

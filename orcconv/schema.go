@@ -1,0 +1,225 @@
+package orcconv
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/wirecol/wirecol/internal/arrowcheck"
+	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/orcmeta"
+)
+
+const (
+	// orcTypeKey is the field metadata that turns a string into char(n) or varchar(n).
+	orcTypeKey = "wirecol.orc.type"
+	// arrowTypeKey is the type attribute that keeps the unit of a time or a duration.
+	arrowTypeKey = "wirecol.arrow.type"
+)
+
+// A planner turns a schema into columns, parents before children.
+type planner struct {
+	*settings
+	columns []*column
+}
+
+func plan(schema *arrow.Schema, s *settings) ([]*column, error) {
+	if schema == nil {
+		return nil, fault.New(fault.BadArgument, "the schema is nil")
+	}
+	p := &planner{settings: s}
+	if _, err := p.add("", arrow.Field{Type: arrow.StructOf(schema.Fields()...)}); err != nil {
+		return nil, err
+	}
+	return p.columns, p.addBloomFilters()
+}
+
+func refuse(status fault.Status, path, format string, args ...any) error {
+	err := fault.New(status, format, args...)
+	err.Path = path
+	return err
+}
+
+// join returns the path of a child. A list's element has the path of the list.
+func join(path, name string) string {
+	if path == "" {
+		return name
+	}
+	return path + "." + name
+}
+
+// valueType looks through the types that only say how values are stored.
+func valueType(t arrow.DataType) arrow.DataType {
+	switch t := arrowcheck.Storage(t).(type) {
+	case *arrow.DictionaryType:
+		return valueType(t.ValueType)
+	case *arrow.RunEndEncodedType:
+		return valueType(t.Encoded())
+	default:
+		return t
+	}
+}
+
+func pairs(metadata arrow.Metadata) []orcmeta.Pair {
+	var all []orcmeta.Pair
+	for i, key := range metadata.Keys() {
+		// The file holds the storage type, perhaps widened, which the extension would not accept.
+		if !strings.HasPrefix(key, "ARROW:extension:") {
+			all = append(all, orcmeta.Pair{Key: key, Value: metadata.Values()[i]})
+		}
+	}
+	return all
+}
+
+func (p *planner) add(path string, field arrow.Field) (*column, error) {
+	c := newColumn(&orcmeta.Type{ID: len(p.columns), Attributes: pairs(field.Metadata)}, path, p.settings)
+	p.columns = append(p.columns, c)
+	if err := p.choose(c, valueType(field.Type)); err != nil {
+		return nil, err
+	}
+	if name, ok := field.Metadata.GetValue(orcTypeKey); ok {
+		if err := limitLength(c, name); err != nil {
+			return nil, err
+		}
+	}
+	c.tree = p.columns[c.ID:]
+	return c, nil
+}
+
+var limitedString = regexp.MustCompile(`^(?i)(var)?char\(([0-9]+)\)$`)
+
+// maxCharLength bounds the padding that one value can ask for.
+const maxCharLength = 1 << 20
+
+func limitLength(c *column, name string) error {
+	match := limitedString.FindStringSubmatch(name)
+	if match == nil || c.Kind != orcmeta.String {
+		return refuse(fault.BadSchema, c.path, "%s cannot be %q on a column of type %s; it takes char(n) or varchar(n), on a string",
+			orcTypeKey, name, c.Type)
+	}
+	c.Kind = orcmeta.Varchar
+	if match[1] == "" {
+		c.Kind = orcmeta.Char
+	}
+	length, err := strconv.ParseInt(match[2], 10, 32)
+	if err != nil || length == 0 || c.Kind == orcmeta.Char && length > maxCharLength {
+		return refuse(fault.BadSchema, c.path, "%s cannot be %q; the length is from 1 to %d for char, and to 2147483647 for varchar",
+			orcTypeKey, name, maxCharLength)
+	}
+	c.Length, c.refuses = int(length), true
+	return nil
+}
+
+// choose gives the column its ORC kind and its encoder.
+func (p *planner) choose(c *column, t arrow.DataType) error {
+	switch t.ID() {
+	case arrow.BOOL:
+		asBoolean(c)
+	case arrow.INT8:
+		asTinyint(c)
+	case arrow.UINT8:
+		asInteger(c, orcmeta.Short, widen[uint8])
+	case arrow.INT16:
+		asInteger(c, orcmeta.Short, widen[int16])
+	case arrow.UINT16:
+		asInteger(c, orcmeta.Int, widen[uint16])
+	case arrow.INT32:
+		asInteger(c, orcmeta.Int, widen[int32])
+	case arrow.UINT32:
+		asInteger(c, orcmeta.Long, widen[uint32])
+	case arrow.INT64:
+		asInteger(c, orcmeta.Long, int64s)
+	case arrow.UINT64:
+		asUnsigned(c)
+	case arrow.FLOAT16:
+		asFloat(c, orcmeta.Float, halves)
+	case arrow.FLOAT32:
+		asFloat(c, orcmeta.Float, floats[float32])
+	case arrow.FLOAT64:
+		asFloat(c, orcmeta.Double, floats[float64])
+	case arrow.DECIMAL32, arrow.DECIMAL64, arrow.DECIMAL128, arrow.DECIMAL256:
+		return asDecimal(c, t.(arrow.DecimalType))
+	case arrow.DATE32:
+		asInteger(c, orcmeta.Date, widen[int32])
+	case arrow.DATE64:
+		asDate64(c)
+	case arrow.TIMESTAMP:
+		asTimestamp(c, t.(*arrow.TimestampType))
+	case arrow.TIME32:
+		asInteger(c, orcmeta.Int, widen[int32])
+		recordUnit(c, t)
+	case arrow.TIME64, arrow.DURATION:
+		asInteger(c, orcmeta.Long, int64s)
+		recordUnit(c, t)
+	case arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW, arrow.NULL:
+		asString(c, orcmeta.String, t)
+	case arrow.BINARY, arrow.LARGE_BINARY, arrow.BINARY_VIEW, arrow.FIXED_SIZE_BINARY:
+		asString(c, orcmeta.Binary, t)
+	default:
+		return p.chooseNested(c, t)
+	}
+	return nil
+}
+
+func recordUnit(c *column, t arrow.DataType) {
+	c.Attributes = slices.DeleteFunc(c.Attributes, func(p orcmeta.Pair) bool { return p.Key == arrowTypeKey })
+	c.Attributes = append(c.Attributes, orcmeta.Pair{Key: arrowTypeKey, Value: t.String()})
+}
+
+func (p *planner) chooseNested(c *column, t arrow.DataType) error {
+	switch t := t.(type) {
+	case *arrow.StructType:
+		asStruct(c)
+		for _, field := range t.Fields() {
+			c.Names = append(c.Names, field.Name)
+			if err := p.addChild(c, join(c.path, field.Name), field); err != nil {
+				return err
+			}
+		}
+		return nil
+	case *arrow.MapType:
+		asList(c, orcmeta.Map, t)
+		if err := p.addChild(c, join(c.path, "key"), t.KeyField()); err != nil {
+			return err
+		}
+		return p.addChild(c, join(c.path, "value"), t.ItemField())
+	case arrow.ListLikeType:
+		asList(c, orcmeta.List, t)
+		return p.addChild(c, c.path, t.ElemField())
+	default:
+		return refuse(fault.Unsupported, c.path, "the Arrow type %s has no ORC form; cast the column or leave it out", t)
+	}
+}
+
+func (p *planner) addChild(parent *column, path string, field arrow.Field) error {
+	child, err := p.add(path, field)
+	if err != nil {
+		return err
+	}
+	parent.children, parent.Children = append(parent.children, child), append(parent.Children, child.Type)
+	parent.refuses = parent.refuses || child.refuses
+	return nil
+}
+
+// addBloomFilters gives a filter to each named column, or to all below it if it is nested.
+func (p *planner) addBloomFilters() error {
+	for _, name := range p.bloomColumns {
+		found := false
+		for _, named := range p.columns[1:] {
+			if named.path == name {
+				found = true
+				for _, c := range named.tree {
+					c.addBloomFilter()
+				}
+			}
+		}
+		if !found {
+			return fault.New(fault.BadArgument, "option bloom_filter_columns names %q, which is not a column; the top-level columns are %s",
+				name, strings.Join(p.columns[0].Names, ", "))
+		}
+	}
+	return nil
+}

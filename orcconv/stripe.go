@@ -1,0 +1,170 @@
+package orcconv
+
+import (
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/wirecol/wirecol/internal/arrowcheck"
+	"github.com/wirecol/wirecol/internal/orcmeta"
+)
+
+// check returns why a batch is refused: the fault of its first column that has one.
+func (f *file) check(batch arrow.RecordBatch, rows selection) error {
+	top := f.columns[0].children
+	faults := make([]error, len(top))
+	f.config.Crew.Each(len(top), func(i int) {
+		if faults[i] = arrowcheck.Column(batch, i); faults[i] == nil {
+			faults[i] = checkRows(top[i], batch.Column(i).Data(), rows)
+		}
+	})
+	for _, err := range faults {
+		if err != nil {
+			return err
+		}
+	}
+	return f.config.Crew.Err()
+}
+
+// checkRows finds the first row with a value that ORC cannot hold, by halving.
+func checkRows(c *column, data arrow.ArrayData, rows selection) error {
+	if c.check(data, rows) == nil {
+		return nil
+	}
+	for rows.n > 1 {
+		if half := rows.slice(0, rows.n/2); c.check(data, half) != nil {
+			rows = half
+		} else {
+			rows = rows.slice(half.n, rows.n)
+		}
+	}
+	err := c.check(data, rows)
+	err.Index = int64(rows.at(0))
+	return err
+}
+
+// append writes checked rows, and ends a stripe whenever it is full.
+func (f *file) append(batch arrow.RecordBatch, rows selection) error {
+	root := f.columns[0]
+	for rows.n > 0 {
+		step := rows.slice(0, min(rows.n, f.stepRows()))
+		f.inGroups(f.columns[:1], step, func(part selection) { root.group.Values += part.n })
+		f.config.Crew.Each(len(root.children), func(i int) {
+			c, data := root.children[i], batch.Column(i).Data()
+			f.inGroups(c.tree, step, func(part selection) { c.write(data, part) })
+		})
+		if err := f.config.Crew.Err(); err != nil {
+			return err
+		}
+		rows, f.rows, f.held = rows.slice(step.n, rows.n), f.rows+step.n, 0
+		for _, c := range f.columns {
+			f.held += c.held()
+		}
+		f.bytesPerRow = f.held/f.rows + 1
+		if f.held >= f.stripeSize || f.rows >= maxStripeRows {
+			if err := f.writeStripe(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// maxStripeRows keeps the rows of a stripe, however well they compress, within a Java int.
+const maxStripeRows = 1 << 30
+
+// stepRows returns how many rows to write before looking at the stripe's size again:
+// about as many as still fit, but not so few that the steps cost more than the rows.
+func (f *file) stepRows() int {
+	const first, few, many, fewBytes = 64, 1024, 1 << 15, 256 << 10
+	if f.bytesPerRow == 0 {
+		return first
+	}
+	return min(max((f.stripeSize-f.held)/f.bytesPerRow, min(few, fewBytes/f.bytesPerRow+1)), many)
+}
+
+func (f *file) groupRows() int {
+	if f.stride == 0 {
+		return math.MaxInt
+	}
+	return f.stride
+}
+
+// inGroups cuts the next rows at the row groups' bounds, and tells the columns of those.
+func (f *file) inGroups(columns []*column, rows selection, write func(selection)) {
+	stride := f.groupRows()
+	for filled := f.rows % stride; rows.n > 0; filled = 0 {
+		if filled == 0 {
+			for _, c := range columns {
+				c.startGroup()
+			}
+		}
+		n := min(rows.n, stride-filled)
+		write(rows.slice(0, n))
+		if rows = rows.slice(n, rows.n); filled+n == stride {
+			for _, c := range columns {
+				c.endGroup()
+			}
+		}
+	}
+}
+
+// closeStripe ends every stream and waits until all are compressed.
+func (f *file) closeStripe() error {
+	crew := f.config.Crew
+	crew.Each(len(f.columns), func(i int) {
+		if f.rows%f.groupRows() > 0 {
+			f.columns[i].endGroup()
+		}
+		f.columns[i].closeValues()
+	})
+	crew.Each(len(f.columns), func(i int) {
+		for _, s := range f.columns[i].layout.streams {
+			s.encoder.Base().Size()
+		}
+		if f.stride > 0 {
+			f.columns[i].closeIndex()
+		}
+	})
+	return crew.Err()
+}
+
+// writeStripe writes the index, the data and the footer of the open stripe, unless it is empty.
+func (f *file) writeStripe() error {
+	if f.rows == 0 {
+		return nil
+	}
+	if err := f.closeStripe(); err != nil {
+		return err
+	}
+	stripe := orcmeta.Stripe{Offset: f.footer.ContentSize, Rows: f.rows}
+	var footer orcmeta.Message
+	put := func(c *column, all streams, total *int) {
+		for _, s := range all {
+			size := f.put(s.encoder.Base())
+			footer, *total = footer.Stream(s.kind, c.ID, size), *total+size
+		}
+	}
+	for _, c := range f.columns {
+		if f.stride > 0 {
+			put(c, c.index.streams(), &stripe.IndexSize)
+		}
+	}
+	statistics := make([]*orcmeta.Statistics, len(f.columns))
+	for i, c := range f.columns {
+		put(c, c.layout.streams, &stripe.DataSize)
+		statistics[i] = &c.stripe
+	}
+	f.metadata.Append(orcmeta.Message(nil).StripeStatistics(statistics))
+	for _, c := range f.columns {
+		footer = footer.Encoding(c.Kind, c.layout.dictionary, c.bloom != nil)
+		c.stripe.MoveTo(&c.file)
+		c.reset()
+	}
+	stripe.FooterSize = f.putMessage(footer.WriterZone())
+
+	f.footer.Stripes = append(f.footer.Stripes, stripe)
+	f.footer.ContentSize += stripe.IndexSize + stripe.DataSize + stripe.FooterSize
+	f.rows, f.held = 0, 0
+	return f.flush()
+}
