@@ -164,7 +164,7 @@ func countNodes(v *vector.Vector) int {
 
 func (e *Encoder) encode(rows int) (*Batch, error) {
 	o, b := &e.options, e.bound
-	if rows > o.maxBatchBytes/4 {
+	if rows > max(o.maxBatchBytes/4, 1<<16) { // a row of no bytes still takes an offset
 		return nil, e.batchTooLarge()
 	}
 	expected := min(rows*e.bytesPerRow, o.maxBatchBytes)
@@ -224,6 +224,9 @@ func (e *Encoder) encodeRow(out *output, row int) error {
 		}
 	}
 	if o.framing != nil {
+		if o.lines && len(data) == start {
+			return plan.Bad("the message is empty, and readers skip a blank line; use a binary framing")
+		}
 		if data = o.framing(data, start); len(data) > o.maxBatchBytes {
 			return e.batchTooLarge()
 		}

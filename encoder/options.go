@@ -16,6 +16,7 @@ type options struct {
 	schemaID        int
 	register        bool
 	framing         framing // or nil
+	lines           bool    // the framing is text
 	tombstoneColumn string
 
 	maxMessageBytes, maxBatchBytes, maxColumns int
@@ -25,6 +26,7 @@ var ticksPerSecond = map[string]int64{"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 func parseOptions(given map[string][]string) (options, error) {
 	p := option.NewParser(given)
+	framed := p.Choice("framing", framingNames...)
 	o := options{
 		Settings: plan.Settings{
 			IgnoreUnknown:  p.Choice("unknown_columns", "error", "ignore") == "ignore",
@@ -35,7 +37,8 @@ func parseOptions(given map[string][]string) (options, error) {
 		source:          source.ParseOptions(p),
 		schemaID:        p.Int("schema_id", noSchemaID, 0, math.MaxInt32),
 		register:        p.Bool("register", false),
-		framing:         framings[p.Choice("framing", framingNames...)],
+		framing:         framings[framed],
+		lines:           framed == "base64" || framed == "hex",
 		tombstoneColumn: p.String("tombstone_column", ""),
 		maxMessageBytes: p.Size("max_message_bytes", 64<<20, 1, math.MaxInt32),
 		maxBatchBytes:   p.Size("max_batch_bytes", 1<<30, 1, math.MaxInt32),

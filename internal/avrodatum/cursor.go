@@ -60,7 +60,8 @@ func (c *Cursor) Long() int64 {
 
 // Int reads a zigzag varint of 32 bits.
 func (c *Cursor) Int() int64 {
-	start, n := c.Pos, c.Long()
+	start := c.Pos
+	n := c.Long()
 	if n != int64(int32(n)) {
 		c.Fail(fault.Malformed, start, "%d is out of range for int", n)
 		return 0
@@ -70,7 +71,8 @@ func (c *Cursor) Int() int64 {
 
 // Index reads the index of one of count union branches or enum symbols, or returns -1.
 func (c *Cursor) Index(count int, what string) int {
-	start, n := c.Pos, c.Long()
+	start := c.Pos
+	n := c.Long()
 	if n < 0 || n >= int64(count) {
 		c.Fail(fault.Malformed, start, "there is no %s %d; the schema has %d", what, n, count)
 	}
@@ -92,7 +94,8 @@ func (c *Cursor) Fixed(size int) []byte {
 
 // Bytes reads a length and that many bytes.
 func (c *Cursor) Bytes() []byte {
-	start, size := c.Pos, c.Long()
+	start := c.Pos
+	size := c.Long()
 	if left := len(c.Data) - c.Pos; size < 0 || size > int64(left) {
 		c.Fail(fault.Malformed, start, "a length of %d does not fit the %d bytes that are left", size, left)
 		return nil
@@ -123,7 +126,8 @@ func (c *Cursor) Bool() bool {
 // items, which is 0 at the end. If the block states its size, end is where it
 // ends; else -1. Only items of no bytes can outnumber the bytes that are left.
 func (c *Cursor) Block(container *avroschema.Type) (count, end int) {
-	start, n := c.Pos, c.Long()
+	start := c.Pos
+	n := c.Long()
 	end = -1
 	left := len(c.Data) - c.Pos
 	if n < 0 {
@@ -265,7 +269,8 @@ func (c *Cursor) Float(g *avroschema.Reading) float64 {
 
 // Symbol reads an enum, and returns the reader's index of it or -1.
 func (c *Cursor) Symbol(g *avroschema.Reading) int {
-	start, k := c.Pos, c.Index(len(g.Symbols), "enum symbol")
+	start := c.Pos
+	k := c.Index(len(g.Symbols), "enum symbol")
 	if k < 0 {
 		return -1
 	}

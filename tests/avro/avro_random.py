@@ -19,8 +19,13 @@ TEMPORAL = {
     "local-timestamp-millis": "long",
     "local-timestamp-micros": "long",
 }
-PROMOTIONS = {"int": ["long", "double"], "long": ["double"], "float": ["double"], "string": ["bytes"]}
-EPOCH = dt.datetime(1970, 1, 1)  # noqa: DTZ001
+PROMOTIONS = {
+    "int": ["long", "double"],
+    "long": ["double"],
+    "float": ["double"],
+    "string": ["bytes"],
+}
+EPOCH = dt.datetime(1970, 1, 1)
 
 
 def kind(schema):
@@ -50,9 +55,10 @@ def named_types(schema, found=None):
 class Generator(random.Random):
     """Every name is a full name, and no short name is used twice."""
 
-    def __init__(self, seed, logical=True):
+    def __init__(self, seed, logical=True, for_resolution=False):
         super().__init__(seed)
         self.logical = logical
+        self.for_resolution = for_resolution
         self.count = 0
         self.complete = []
         self.open = []
@@ -92,7 +98,9 @@ class Generator(random.Random):
         self.complete.append(name)
         if self.random() < 0.5:
             return {"type": "fixed", "name": name, "size": self.choice([1, 4, 8, 11, 40])}
-        symbols = [self.name(self.choice(["S", "LONG" * 9])) for _ in range(self.choice([1, 3, 70]))]
+        symbols = [
+            self.name(self.choice(["S", "LONG" * 9])) for _ in range(self.choice([1, 3, 70]))
+        ]
         return {"type": "enum", "name": name, "symbols": symbols}
 
     def logical_type(self):
@@ -124,7 +132,9 @@ class Generator(random.Random):
         for _ in range(self.choice([0, 1, 1, 1, 2, 4]) or len(branches) < 2):
             complete = list(self.complete)
             branch = self.schema(depth + 1, in_union=True)
-            if label(branch) in branches:
+            if label(branch) in branches or (
+                self.for_resolution and {"bytes", "string"} <= {label(branch), *branches}
+            ):
                 self.complete = complete
             else:
                 branches[label(branch)] = branch
@@ -153,7 +163,9 @@ class Generator(random.Random):
         count = 0 if depth > 4 else self.choice([0, 1, 2, 3])
         match schema["type"]:
             case "record":
-                return {f["name"]: self.value(f["type"], types, depth + 1) for f in schema["fields"]}
+                return {
+                    f["name"]: self.value(f["type"], types, depth + 1) for f in schema["fields"]
+                }
             case "array":
                 return [self.value(schema["items"], types, depth + 1) for _ in range(count)]
             case "map":
@@ -223,7 +235,11 @@ class Generator(random.Random):
             self.shuffle(fields)
 
     def defaults(self):
-        point = {"type": "record", "name": self.name("c.P"), "fields": [{"name": "x", "type": "int"}]}
+        point = {
+            "type": "record",
+            "name": self.name("c.P"),
+            "fields": [{"name": "x", "type": "int"}],
+        }
         return [
             ("long", 2**63 - 1),
             ("double", -1.5),
@@ -246,6 +262,11 @@ class Generator(random.Random):
                 schema.insert(0, "boolean")
             elif roll < 0.6 and len(schema) > 1 and not named_types(schema[-1]):
                 schema.pop()
+            # fastavro takes the first branch that a value can be promoted to, even
+            # before an exact match. With the narrowest first, the two rules agree.
+            schema.sort(
+                key=lambda branch: {"long": 1, "float": 2, "double": 3}.get(label(branch), 0)
+            )
             return schema[0] if len(schema) == 1 and roll > 0.5 else schema
         if kind(schema) in ("array", "map"):
             key = "items" if "items" in schema else "values"

@@ -59,15 +59,18 @@ def shape(value):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_resolution(seed):
     # fastavro applies the writer's logical types, not the reader's, so they are tested apart.
-    generator, writer, parsed, messages = sample(seed, logical=False)
+    generator, writer, parsed, sent = sample(seed, logical=False, for_resolution=True)
     reader = generator.evolve(writer)
     parsed_reader = fastavro.parse_schema(reader)
-    expected, unreadable = [], []
-    for index, message in enumerate(messages):
+    messages, expected, unreadable = [], [], []
+    for message in sent:
         try:
             expected.append(oracle.read(message, parsed, parsed_reader))
         except SchemaResolutionError:
-            unreadable.append(index)
+            unreadable.append(len(messages))
+        except TypeError:
+            continue  # fastavro fails where the writer refers to a type that the reader defines
+        messages.append(message)
 
     def decode(**options):
         decoder = wirecol.Decoder.from_avro(reader, **options)
@@ -84,7 +87,9 @@ def test_resolution(seed):
     assert comparable(oracle.values(decode(), reader)) == comparable(expected)
     # Serialized records are rewritten in the reader's schema.
     encoded = wirecol.Encoder.from_avro(reader).encode(decode(recursive="bytes")).to_pylist()
-    assert comparable([oracle.read(message, parsed_reader) for message in encoded]) == comparable(expected)
+    assert comparable([oracle.read(message, parsed_reader) for message in encoded]) == comparable(
+        expected
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS[:150])
@@ -106,7 +111,9 @@ def test_a_bad_message_leaves_no_trace(seed):
 def test_projection_skips_exactly(seed):
     generator, schema, _, messages = sample(seed)
     whole = wirecol.Decoder.from_avro(schema).decode(messages)
-    names = [name for name in whole.schema.names if generator.random() < 0.4] or whole.schema.names[-1:]
+    names = [name for name in whole.schema.names if generator.random() < 0.4] or whole.schema.names[
+        -1:
+    ]
     rows = wirecol.Decoder.from_avro(schema, columns=names).decode(messages)
     assert repr(rows.to_pylist()) == repr(whole.select(names).to_pylist())
 
