@@ -1,6 +1,7 @@
 #include "cmem.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* A fresh block costs a page fault every 4 KiB, which is more than decoding into
  * it, so freed blocks wait in a pool. Sizes are rounded up to one of four steps
@@ -11,7 +12,8 @@ enum {
   STEPS = 4,
   SLOTS_PER_SIZE = 4,
   SLOTS = ((LARGEST_BITS - SMALLEST_BITS) * STEPS + 1) * SLOTS_PER_SIZE,
-  POOL_BYTES = 64 << 20
+  POOL_BYTES = 64 << 20,
+  HUGE_PAGE = 2 << 20
 };
 
 static wirecol_block *pool[SLOTS];
@@ -44,6 +46,17 @@ static wirecol_block *empty_slot(wirecol_block **slot) {
   return block;
 }
 
+/* A large block asks for huge pages, which take 512 times fewer faults. */
+static void *allocate(size_t size) {
+  void *memory;
+  int huge = size >= 2 * HUGE_PAGE;
+  if (posix_memalign(&memory, huge ? HUGE_PAGE : WIRECOL_BLOCK_HEADER, size)) return NULL;
+#ifdef MADV_HUGEPAGE
+  if (huge) madvise(memory, size - size % HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
 wirecol_block *wirecol_cmem_take(size_t size) {
   wirecol_block **slots = slots_for(&size), *block = NULL;
   /* The next size up serves too: batches vary a little from one to the next. */
@@ -51,9 +64,7 @@ wirecol_block *wirecol_cmem_take(size_t size) {
     block = empty_slot(slots + i);
   }
   if (!block) {
-    void *memory;
-    if (posix_memalign(&memory, WIRECOL_BLOCK_HEADER, WIRECOL_BLOCK_HEADER + size)) return NULL;
-    block = memory;
+    if (!(block = allocate(WIRECOL_BLOCK_HEADER + size))) return NULL;
     block->size = size;
   }
   block->next = NULL;

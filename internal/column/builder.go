@@ -23,6 +23,8 @@ type Builder struct {
 	columns []*Column // every column
 	sized   []*Column // those with a Size
 
+	keys keyTable
+
 	arena     *cmem.Arena
 	zeros     []byte // shared by the columns that were never written
 	granted   int    // the batch's size if every column filled its Room
@@ -71,6 +73,11 @@ func (b *Builder) Build(rows, inputBytes int, fill func() (int, error)) (batch *
 	b.begin(rows, inputBytes)
 	if b.rows.Size, err = fill(); err != nil {
 		return nil, err
+	}
+	for _, c := range b.sized {
+		if c.keyed {
+			c.RemoveDuplicates(0, c.Cap)
+		}
 	}
 	b.size = 0
 	b.charge(b.currentSize())

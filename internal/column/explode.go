@@ -1,5 +1,7 @@
 package column
 
+import "github.com/wirecol/wirecol/internal/kernel"
+
 // leadsToExplosion is true for the columns on the explode path.
 func (s *Spec) leadsToExplosion() bool {
 	if s.Layout == Struct {
@@ -74,7 +76,7 @@ func (b *Builder) gather(c *Column, rows int, picks []int32) *Column {
 	if size > 0 {
 		starts = make([]int32, rows+1)
 		copy(starts[1:], Rows[int32](c))
-		prefixSum(starts)
+		kernel.PrefixSum(starts)
 	} else {
 		picks = nil
 	}

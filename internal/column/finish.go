@@ -1,12 +1,10 @@
 package column
 
 import (
-	"encoding/binary"
-	"math/bits"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/wirecol/wirecol/internal/cmem"
+	"github.com/wirecol/wirecol/internal/kernel"
 )
 
 // validity is an Arrow bitmap, which is nil if there are no nulls.
@@ -130,17 +128,7 @@ func packValidity(flags []byte, rows int) validity {
 // packBits turns bytes of 0 or 1 into a bitmap in the same memory, and counts
 // the ones. The buffer must be zero from rows up to a multiple of 64.
 func packBits(flags []byte, rows int) (bitmap []byte, set int) {
-	words := cmem.View[uint64](flags[:(rows+63)&^63])
-	for i := range len(words) / 8 {
-		var packed uint64
-		for k, word := range (*[8]uint64)(words[i*8:]) {
-			// The product gathers the low bit of each byte in its top byte.
-			packed |= word * 0x0102040810204080 >> 56 << (8 * k)
-		}
-		binary.LittleEndian.PutUint64(flags[i*8:i*8+8], packed)
-		set += bits.OnesCount64(packed)
-	}
-	return flags[:(rows+7)/8], set
+	return flags[:(rows+7)/8], kernel.PackBits(flags[:(rows+63)&^63])
 }
 
 // offsets turns a column's lengths into Arrow offsets, in place.
@@ -148,16 +136,8 @@ func (b *Builder) offsets(c *Column, rows int) []byte {
 	if c.Size == 0 {
 		return b.sharedZeros(4 * (rows + 1))
 	}
-	prefixSum(Rows[int32](c)[:rows])
+	kernel.PrefixSum(Rows[int32](c)[:rows])
 	return c.values[:4*(rows+1)]
-}
-
-func prefixSum(lengths []int32) {
-	var sum int32
-	for i, length := range lengths {
-		sum += length
-		lengths[i] = sum
-	}
 }
 
 func (c *Column) fillDefaults(rows int) {

@@ -4,136 +4,141 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
-	"slices"
+	"math/rand/v2"
 )
 
-const hashFactor = 0x9e3779b97f4a7c15
-
-// hashKey hashes the last row of a key column.
-func hashKey(c *Column, row int) uint32 {
-	var h uint64
-	switch {
-	case c.Layout == Bytes:
-		key := c.Tail(c.Len(row))
-		for h = uint64(len(key)); len(key) > 8; key = key[8:] {
-			h = bits.RotateLeft64((h^binary.LittleEndian.Uint64(key))*hashFactor, 29)
-		}
-		if len(key) > 0 { // a column has slack after its bytes
-			h ^= binary.LittleEndian.Uint64(key[:8]) << (64 - 8*len(key))
-		}
-		h ^= h >> 32
-	case c.Width == 8:
-		h = Get[uint64](c, row)
-	case c.Width == 4:
-		h = uint64(Get[uint32](c, row))
-	default:
-		h = uint64(Get[uint8](c, row))
-	}
-	return uint32(h * hashFactor >> 32)
+// keyTable finds the duplicate keys of map columns. A slot holds an entry's hash
+// and its number. Numbers only rise, so the slots of earlier maps are told by
+// their low numbers, and need no clearing.
+type keyTable struct {
+	slots []keySlot
+	count uint32 // the entries seen so far
+	first uint32 // the number of the current map's first entry
+	keys  int    // the distinct keys of the current map
 }
 
-// KeyHashes shows cheaply that a small map has no duplicate keys, as almost none has.
-type KeyHashes struct {
-	slots      *[2 * smallMap]uint64 // a generation, then a hash
-	generation uint32                // one for each map, so the slots need no clearing
+type keySlot struct {
+	number      uint32 // from 1
+	hash        uint32
+	start, size int32 // of the key's bytes
 }
 
-const (
-	smallMapBits = 8
-	smallMap     = 1 << smallMapBits
+// A table larger than this is not kept.
+const keptSlots = 1 << 14
+
+// The seeds are random, so no input can make the table slow.
+var (
+	longSeed  = maphash.MakeSeed()
+	shortSeed = [2]uint64{rand.Uint64(), rand.Uint64()}
 )
 
-// MayRepeat must be called after each entry of one map column. It reports whether
-// that entry, the last of the given row, may have the key of an earlier one.
-func (k *KeyHashes) MayRepeat(list *Column, row int) bool {
-	count := list.Len(row)
-	if count > smallMap {
-		return true
+// RemoveDuplicates leaves the last entry of each key in the rows of a map column
+// from up to to, which must be the last ones written. The Builder does so when
+// the batch ends; a format calls it to judge only the entries that stay.
+func (c *Column) RemoveDuplicates(from, to int) {
+	total := c.Span(from, to)
+	if total < 2 {
+		return
 	}
-	hash := hashKey(list.Children[0].Children[0], list.Size-1)
-	if count == 1 {
-		if k.generation++; k.slots == nil || k.generation == 0 {
-			k.slots, k.generation = new([2 * smallMap]uint64), 1
-		}
+	t, key, entry := &c.builder.keys, c.Children[0].Children[0], c.Size-total
+	key.reserve(c.Size)
+	var data []byte
+	var lengths []int32
+	if key.Layout == Fixed {
+		data = key.values[entry*key.Width:]
+	} else {
+		data, lengths = key.Tail(key.Span(entry, c.Size)), Rows[int32](key)[entry:]
 	}
-	entry := uint64(k.generation)<<32 | uint64(hash)
-	for i := hash >> (31 - smallMapBits); ; i = (i + 1) % (2 * smallMap) {
-		slot := &k.slots[i%(2*smallMap)]
-		if *slot == entry {
-			return true
-		}
-		if uint32(*slot>>32) != k.generation {
-			*slot = entry
-			return false
-		}
-	}
-}
 
-// Duplicates is the scratch space for finding duplicate keys exactly.
-type Duplicates struct {
-	starts []int32 // of each key's bytes
-	table  []int32 // an entry's index plus 1
-	keep   []bool
-}
-
-// Scratch space for more entries than this is not kept.
-const keptEntries = 1 << 16
-
-// The seed is random, so no input can make the table slow.
-var keySeed = maphash.MakeSeed()
-
-// Size returns the bytes that the scratch space holds.
-func (d *Duplicates) Size() int { return 4*cap(d.starts) + 4*cap(d.table) + cap(d.keep) }
-
-// Remove leaves the last entry of each key in the last rows of a map column.
-func (d *Duplicates) Remove(list *Column, from, to int) {
-	count := list.Span(from, to)
-	keys := d.findKeys(list.Children[0].Children[0], list.Size-count, list.Size)
-	d.keep = slices.Grow(d.keep[:0], count)[:count]
-	first := 0
-	for row := from; row < to; row++ {
-		d.markLast(keys, first, first+list.Len(row))
-		first += list.Len(row)
+	if t.slots == nil || t.count > math.MaxInt32 {
+		*t = keyTable{slots: make([]keySlot, 256)}
 	}
-	if slices.Contains(d.keep, false) {
-		list.filter(from, to, d.keep)
-	}
-	if count > keptEntries {
-		*d = Duplicates{}
-	}
-}
-
-// findKeys returns the bytes of the last rows of a key column, and fills starts.
-func (d *Duplicates) findKeys(c *Column, from, to int) []byte {
-	d.starts = append(d.starts[:0], 0)
-	size := 0
-	for row := from; row < to; row++ {
-		if size += c.Width; c.Layout == Bytes {
-			size += c.Len(row)
-		}
-		d.starts = append(d.starts, int32(size))
-	}
-	if c.Layout == Bytes {
-		return c.Tail(size)
-	}
-	return c.Raw(from, to)
-}
-
-func (d *Duplicates) markLast(keys []byte, from, to int) {
-	size := 2 << bits.Len(uint(to-from))
-	d.table = slices.Grow(d.table[:0], size)[:size]
-	clear(d.table)
-	for entry := to - 1; entry >= from; entry-- {
-		key := keys[d.starts[entry]:d.starts[entry+1]]
-		slot := int(maphash.Bytes(keySeed, key)) & (size - 1)
-		for other := d.table[slot]; other != 0; other = d.table[slot] {
-			if bytes.Equal(key, keys[d.starts[other-1]:d.starts[other]]) {
-				break
+	var keep []bool
+	base, start := t.count, 0
+	for _, count := range Rows[int32](c)[from:min(to, c.Cap)] {
+		t.first, t.keys = t.count+1, 0
+		for range count {
+			size := key.Width
+			if lengths != nil {
+				size = int(lengths[t.count-base])
 			}
-			slot = (slot + 1) & (size - 1)
+			if replaced := t.add(data, start, size); replaced != 0 {
+				if keep == nil {
+					keep = allTrue(total)
+				}
+				keep[replaced-base-1] = false
+			}
+			start += size
 		}
-		d.keep[entry] = d.table[slot] == 0
-		d.table[slot] = int32(entry + 1)
 	}
+	if len(t.slots) > keptSlots {
+		t.slots = nil
+	}
+	if keep != nil {
+		c.filter(from, to, keep)
+	}
+}
+
+// add enters the current map's next key, and returns the number of the entry that
+// it replaces, or 0.
+func (t *keyTable) add(data []byte, start, size int) (replaced uint32) {
+	key := data[start : start+size]
+	hash := hashKey(key)
+	t.count++
+	for i := hash; ; i++ {
+		slot := &t.slots[i&uint32(len(t.slots)-1)]
+		if slot.number < t.first {
+			t.keys++
+		} else if slot.hash == hash && bytes.Equal(key, data[slot.start:slot.start+slot.size]) {
+			replaced = slot.number
+		} else {
+			continue
+		}
+		if *slot = (keySlot{t.count, hash, int32(start), int32(size)}); 2*t.keys > len(t.slots) {
+			t.grow()
+		}
+		return replaced
+	}
+}
+
+func (t *keyTable) grow() {
+	old := t.slots
+	t.slots = make([]keySlot, 2*len(old))
+	mask := uint32(len(t.slots) - 1)
+	for _, slot := range old {
+		if slot.number >= t.first {
+			i := slot.hash
+			for t.slots[i&mask].number != 0 {
+				i++
+			}
+			t.slots[i&mask] = slot
+		}
+	}
+}
+
+func hashKey(key []byte) uint32 {
+	if len(key) > 16 {
+		return uint32(maphash.Bytes(longSeed, key))
+	}
+	if cap(key) < 16 {
+		var padded [16]byte
+		key = padded[:copy(padded[:], key)]
+	}
+	// A shift by 64 gives 0, so the masks hold for every length.
+	keyBits := 8 * uint(len(key))
+	low := binary.LittleEndian.Uint64(key[:8]) & (1<<keyBits - 1)
+	high := binary.LittleEndian.Uint64(key[8:16]) & (1<<(max(keyBits, 64)-64) - 1)
+	a, b := bits.Mul64(low^shortSeed[0], high^shortSeed[1]+uint64(keyBits))
+	a, b = bits.Mul64(a^b, 0x9e3779b97f4a7c15)
+	return uint32(a ^ b)
+}
+
+func allTrue(n int) []bool {
+	all := make([]bool, n)
+	for i := range all {
+		all[i] = true
+	}
+	return all
 }

@@ -67,6 +67,7 @@ type Spec struct {
 
 	Hidden     bool // a struct's child that serves decoding only
 	Standalone bool // a root column that is not part of the message, so a tombstone does not blank it
+	keyed      bool // a list of map entries, of which the last of each key stays
 	exploded   bool // a list that gives way to its element
 }
 

@@ -224,7 +224,9 @@ func (w Want) Map(name string, metadata arrow.Metadata, key, value *Spec) *Spec 
 	key.Field.Nullable = false
 	entry := Want{}.Struct("entries", arrow.Metadata{}, []*Spec{key, value})
 	entry.Field.Nullable = false
-	return w.repeated(name, arrow.MapOfFields(key.Field, value.Field), metadata, entry)
+	s := w.repeated(name, arrow.MapOfFields(key.Field, value.Field), metadata, entry)
+	s.keyed = true
+	return s
 }
 
 // Mismatch returns the error of a target type that the field cannot become.

@@ -52,7 +52,6 @@ type op struct {
 	reading *avroschema.Reading
 	shape   *shape
 	datum   []byte
-	keys    column.KeyHashes
 	refusal *fault.Error // of opReject
 }
 

@@ -26,10 +26,9 @@ type reader struct {
 	settings *format.Settings
 	bare     bool // a message is a bytes value without its length, as Confluent writes it
 
-	json       avrodatum.JSON
-	framed     []byte // a bare message behind its length
-	scratch    []byte
-	duplicates column.Duplicates
+	json    avrodatum.JSON
+	framed  []byte // a bare message behind its length
+	scratch []byte
 }
 
 // Read implements format.Reader.
@@ -56,8 +55,8 @@ func (r *reader) Read(messages [][]byte, row int) (int, *fault.Error) {
 // forget drops the caller's memory, and scratch that one large value blew up.
 func (r *reader) forget() {
 	r.Cursor = avrodatum.Cursor{}
-	if cap(r.json.Out)+cap(r.framed)+cap(r.scratch)+r.duplicates.Size() > keptScratch {
-		r.json, r.framed, r.scratch, r.duplicates = avrodatum.JSON{}, nil, nil, column.Duplicates{}
+	if cap(r.json.Out)+cap(r.framed)+cap(r.scratch) > keptScratch {
+		r.json, r.framed, r.scratch = avrodatum.JSON{}, nil, nil
 	}
 }
 
@@ -201,9 +200,9 @@ func (r *reader) array(o *op, row int) {
 	}
 }
 
-// entries reads a map. Of entries with the same key, the last one stays.
+// entries reads a map. The builder later drops entries whose key comes again.
 func (r *reader) entries(o *op, row int) {
-	c, t, mayRepeat := o.column, o.reading.Writer, false
+	c, t := o.column, o.reading.Writer
 	c.Touch(row)
 	for count, end := r.Block(t); count > 0; count, end = r.Block(t) {
 		for range count {
@@ -211,12 +210,8 @@ func (r *reader) entries(o *op, row int) {
 				r.within(fmt.Sprintf("[%d]", c.Len(row)-1))
 				return
 			}
-			mayRepeat = mayRepeat || o.keys.MayRepeat(c, row)
 		}
 		r.EndBlock(end)
-	}
-	if mayRepeat {
-		r.duplicates.Remove(c, row, row+1)
 	}
 }
 

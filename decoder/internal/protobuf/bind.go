@@ -24,13 +24,13 @@ const (
 	opBool
 	opFixed64
 	opFixed32
-	opText
 	opBytes
 	opMessage
 	opSkipVarint
 	opSkip64
 	opSkipBytes
 	opSkip32
+	opCount
 )
 
 var skipOps = [8]op{
@@ -54,18 +54,21 @@ const (
 	endPlain ending = iota
 	endRequired
 	endTime
-	endEntry
 	endCareful
 )
 
 // action is an entry of a message's dispatch table, with what the fast loop needs
 // in one place. field is nil for an unknown field.
 type action struct {
+	entry, code uintptr //nolint:unused // the assembly for the prelude and op, and for the op alone
+
 	op      op
 	prelude prelude
 	member  uint32 // the field's index plus 1, as stored in its oneof's column
+	refused uint32 // all ones for text, whose bytes the fast loop takes only as ASCII
 	values  *column.Column
 	around  *column.Column // the list, or the oneof's column
+	message *message
 	field   *field
 }
 
@@ -76,7 +79,9 @@ var nowhere = &column.Column{Cap: math.MaxInt}
 type message struct {
 	dense   []uint16
 	actions []action
+	beyond  [8]uint16
 	ending  ending
+	checked []*column.Column // what the ending looks at
 
 	// Where reading goes on once this message ends.
 	outer              *message
@@ -88,7 +93,8 @@ type message struct {
 	via      *field // nil for the root
 	fields   []*field
 	required []*field
-	keys     column.KeyHashes // mapEntry
+
+	settledIn int // the last settlement that dropped its replaced entries
 	suspicion
 }
 
@@ -115,7 +121,7 @@ func (p *plan) Bind(root *column.Column, _ []byte) (format.Reader, error) {
 }
 
 func (p *plan) bind(plan *messagePlan, c *column.Column, via *field) *message {
-	m := &message{messagePlan: plan, dense: plan.dense, column: c, via: via}
+	m := &message{messagePlan: plan, dense: plan.dense, beyond: plan.beyond, column: c, via: via}
 	if via != nil {
 		m.outer = via.owner
 	}
@@ -145,29 +151,38 @@ func (p *plan) bind(plan *messagePlan, c *column.Column, via *field) *message {
 		} else {
 			m.actions[i] = p.actionOf(m.fields[t.field], protowire.Type(t.tag&7))
 		}
+		m.actions[i].link()
 	}
-	m.ending = endingOf(m)
+	m.ending, m.checked = endingOf(m)
 	return m
 }
 
-func endingOf(m *message) ending {
+func endingOf(m *message) (_ ending, checked []*column.Column) {
 	switch {
-	case m.isGroup():
-		return endCareful
-	case m.role == mapEntry:
-		return endEntry
+	case m.isGroup() || m.closedValue != nil:
+		return endCareful, nil
 	case m.role == timestamp || m.role == duration:
-		return endTime
-	case m.required != nil:
-		return endRequired
+		return endTime, m.column.Children
+	case m.role == mapEntry && m.fields[1].isMessage():
+		return endRequired, m.column.Children[1:] // a missing value is filled in
+	case m.required == nil:
+		return endPlain, nil
 	}
-	return endPlain
+	for _, f := range m.required {
+		checked = append(checked, f.values)
+	}
+	return endRequired, checked
 }
+
+func (f *field) isMessage() bool { return f.message != nil || f.whole != nil }
 
 func (m *message) isGroup() bool { return m.via != nil && m.via.kind == protoreflect.GroupKind }
 
 func (p *plan) actionOf(f *field, wire protowire.Type) action {
-	a := action{member: f.member, values: f.values, field: f}
+	a := action{member: f.member, values: f.values, message: f.message, field: f}
+	if f.text != notText {
+		a.refused = math.MaxUint32
+	}
 	if f.values == nil {
 		a.values = nowhere
 	}
@@ -193,12 +208,10 @@ func (p *plan) opOf(f *field) op {
 		return skipOps[wire]
 	case f.message != nil && wire == protowire.BytesType && f.message.depth <= p.MaxDepth:
 		return opMessage
-	case f.message != nil || f.whole != nil:
+	case f.isMessage():
 		return opCareful
 	case f.bounds != nil || f.closed != nil:
 		return f.checkedOp()
-	case f.text != notText:
-		return opText
 	case wire == protowire.BytesType:
 		return opBytes
 	case wire == protowire.Fixed64Type:

@@ -1,17 +1,17 @@
 package protobuf
 
 import (
-	"math/bits"
 	"unsafe"
 
 	"github.com/wirecol/wirecol/internal/column"
+	"github.com/wirecol/wirecol/internal/kernel"
 )
 
 // slack is how many bytes past a message's end must be readable. It lets every
 // load be a whole word, with no check but the one for the end of the field.
-const slack = column.Slack
+const slack = max(column.Slack, kernel.Slack)
 
-const highBits = 0x8080808080808080
+const highBits = kernel.HighBits
 
 // chunk is the unit in which short strings are copied.
 type chunk = [column.Slack / 8]uint64
@@ -29,23 +29,26 @@ func at[T any](base unsafe.Pointer, index int) *T {
 
 func word(base unsafe.Pointer, p int) uint64 { return *(*uint64)(unsafe.Add(base, p)) }
 
-// shortVarint decodes a varint of up to 8 bytes from one word, without a branch.
-// If it is longer, the size is 9 and the value has its first 56 bits.
-func shortVarint(w uint64) (value uint64, size int) {
-	stops := ^w & highBits
-	w &= stops ^ (stops - 1)
-	w = w&0x007f007f007f007f | w&0x7f007f007f007f00>>1
-	w = w&0x00003fff00003fff | w&0x3fff00003fff0000>>2
-	return w&0x0fffffff | w>>32<<28, bits.TrailingZeros64(stops)>>3 + 1
+// fastPortable reads on from the cursor, through the messages that follow, until
+// one lacks slack or needs the careful step. In the first case it leaves a nil
+// message in the cursor, with the index of the first root message not begun.
+func fastPortable(c *cursor) {
+	root, bytes, rootRow := c.top, c.bytes, c.firstRow+c.index
+	for {
+		if c.m, c.p, c.end, c.row = fastMessage(bytes, c.m, c.p, c.end, c.row); c.m != nil {
+			return
+		}
+		if c.index++; c.index == len(c.messages) || !hasSlack(c.messages[c.index]) {
+			return
+		}
+		bytes, rootRow = c.messages[c.index], rootRow+1
+		c.m, c.p, c.end, c.row = root, 0, len(bytes), rootRow
+	}
 }
 
-// longVarint adds the next word's two bytes. A size of 11 means that it is too long.
-func longVarint(value, w uint64) (_ uint64, size int) {
-	ninth := w >> 7 & 1
-	return value | w&0x7f<<56 | w>>8&ninth<<63, 9 + int(ninth+w>>15&ninth)
-}
+func hasSlack(bytes []byte) bool { return cap(bytes)-len(bytes) >= slack }
 
-// fast reads from p in a message m, which ends at end and is written to row. It
+// fastMessage reads from p in a message m, which ends at end and is written to row. It
 // returns a nil message once the root has ended. Otherwise it returns the place
 // of a field, or of a message's end, that it has left whole to the careful step.
 //
@@ -54,20 +57,20 @@ func longVarint(value, w uint64) (_ uint64, size int) {
 // Loads are safe because p < end at each tag, and slack bytes follow the root's
 // end. A number that runs past end is stored, but then noticed, and the careful
 // step rejects the message. Stores are safe because each follows a check of Cap or Room.
-func fast(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
+func fastMessage(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
 	base := unsafe.Pointer(unsafe.SliceData(bytes))
 	for {
 		if p >= end {
 			switch m.ending {
 			case endPlain:
 			case endRequired:
-				for _, f := range m.required {
-					if row >= f.values.Cap || load[byte](f.values.Valid, row) == 0 {
+				for _, c := range m.checked {
+					if row >= c.Cap || load[byte](c.Valid, row) == 0 {
 						return m, p, end, row
 					}
 				}
 			case endTime:
-				seconds, nanos := m.column.Children[0], m.column.Children[1]
+				seconds, nanos := m.checked[0], m.checked[1]
 				if row < seconds.Cap && load[uint64](seconds.Values, row) > safeSeconds ||
 					row < nanos.Cap && load[uint32](nanos.Values, row) >= nanosPerSecond {
 					return m, p, end, row
@@ -124,23 +127,23 @@ func fast(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
 
 		switch a.op {
 		case opVarint64:
-			value, size := shortVarint(word(base, p))
+			value, size := kernel.ShortVarint(word(base, p))
 			if size > 8 {
-				if value, size = longVarint(value, word(base, p+8)); size > 10 {
+				if value, size = kernel.LongVarint(value, word(base, p+8)); size > 10 {
 					goto giveUp
 				}
 			}
 			*at[uint64](c.Values, slot), p = value, p+size
 		case opVarint32:
-			value, size := shortVarint(word(base, p))
+			value, size := kernel.ShortVarint(word(base, p))
 			if size > 8 {
-				if _, size = longVarint(0, word(base, p+8)); size > 10 {
+				if _, size = kernel.LongVarint(0, word(base, p+8)); size > 10 {
 					goto giveUp
 				}
 			}
 			*at[uint32](c.Values, slot), p = uint32(value), p+size
 		case opChecked64:
-			value, size := shortVarint(word(base, p))
+			value, size := kernel.ShortVarint(word(base, p))
 			if size > 8 || value-a.field.safeLow > a.field.safeSpan {
 				goto giveUp
 			}
@@ -149,22 +152,22 @@ func fast(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
 			value := uint64(load[byte](base, p))
 			size := 1
 			if value >= 0x80 {
-				value, size = shortVarint(word(base, p))
+				value, size = kernel.ShortVarint(word(base, p))
 			}
 			if size > 8 || value-a.field.safeLow > a.field.safeSpan {
 				goto giveUp
 			}
 			*at[uint32](c.Values, slot), p = uint32(value), p+size
 		case opZigzag64:
-			value, size := shortVarint(word(base, p))
+			value, size := kernel.ShortVarint(word(base, p))
 			if size > 8 {
-				if value, size = longVarint(value, word(base, p+8)); size > 10 {
+				if value, size = kernel.LongVarint(value, word(base, p+8)); size > 10 {
 					goto giveUp
 				}
 			}
 			*at[uint64](c.Values, slot), p = unzigzag(value), p+size
 		case opZigzag32:
-			value, size := shortVarint(word(base, p))
+			value, size := kernel.ShortVarint(word(base, p))
 			if size > 8 {
 				goto giveUp
 			}
@@ -179,7 +182,7 @@ func fast(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
 			*at[uint64](c.Values, slot), p = word(base, p), p+8
 		case opFixed32:
 			*at[uint32](c.Values, slot), p = uint32(word(base, p)), p+4
-		case opText, opBytes:
+		case opBytes:
 			size := int(load[byte](base, p))
 			length := at[int32](c.Values, slot)
 			if p++; size >= 0x80 || size > end-p || size >= c.Room-c.Size || *length != 0 {
@@ -196,14 +199,14 @@ func fast(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
 			}
 			part, mask := (*chunk)(from), (*chunk)(unsafe.Add(unsafe.Pointer(&firstBytes), slack-left))
 			*(*chunk)(to) = *part
-			if seen|part[0]&mask[0]|part[1]&mask[1]|part[2]&mask[2]|part[3]&mask[3] != 0 && a.op == opText {
+			if seen|part[0]&mask[0]|part[1]&mask[1]|part[2]&mask[2]|part[3]&mask[3] != 0 && a.refused != 0 {
 				goto giveUp // not ASCII
 			}
 			*length, c.Size, p = int32(size), c.Size+size, p+size
 		case opMessage:
 			size := int(load[byte](base, p))
 			if p++; size >= 0x80 {
-				long, n := shortVarint(word(base, p-1))
+				long, n := kernel.ShortVarint(word(base, p-1))
 				if n > 8 {
 					goto giveUp
 				}
@@ -212,19 +215,19 @@ func fast(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
 			if size > end-p {
 				goto giveUp
 			}
-			m = a.field.message
+			m = a.message
 			m.outerEnd, m.outerRow, m.start = end, row, start
 			end, row = p+size, slot
 		case opSkipVarint:
-			_, size := shortVarint(word(base, p))
+			_, size := kernel.ShortVarint(word(base, p))
 			if size > 8 {
-				if _, size = longVarint(0, word(base, p+8)); size > 10 {
+				if _, size = kernel.LongVarint(0, word(base, p+8)); size > 10 {
 					goto giveUp
 				}
 			}
 			p += size
 		case opSkipBytes:
-			size, n := shortVarint(word(base, p))
+			size, n := kernel.ShortVarint(word(base, p))
 			if p += n; n > 8 || int(size) > end-p {
 				goto giveUp
 			}
@@ -252,30 +255,4 @@ func fast(bytes []byte, m *message, p, end, row int) (*message, int, int, int) {
 		}
 		return m, start, end, row
 	}
-}
-
-// countVarints counts the bytes that end a varint. Slack must follow packed.
-func countVarints(packed []byte) int {
-	base, count, p := unsafe.Pointer(unsafe.SliceData(packed)), 0, 0
-	for ; p+8 <= len(packed); p += 8 {
-		count += int(^word(base, p) & highBits >> 7 * 0x0101010101010101 >> 56)
-	}
-	last := ^word(base, p) & word(unsafe.Pointer(&firstBytes), slack-(len(packed)-p))
-	return count + int(last>>7*0x0101010101010101>>56)
-}
-
-// unpackVarints fills values, of which packed must hold just as many, followed by
-// slack. It returns false at a varint that is too long.
-func unpackVarints[T uint32 | uint64](values []T, packed []byte) bool {
-	base, p := unsafe.Pointer(unsafe.SliceData(packed)), 0
-	for i := range values {
-		value, size := shortVarint(word(base, p))
-		if size > 8 {
-			if value, size = longVarint(value, word(base, p+8)); size > 10 {
-				return false
-			}
-		}
-		values[i], p = T(value), p+size
-	}
-	return true
 }

@@ -14,11 +14,8 @@ func (r *reader) leaveEntry(m *message) {
 			return
 		}
 	}
-	if (value.message != nil || value.whole != nil) && !value.values.Present(row) {
+	if value.isMessage() && !value.values.Present(row) {
 		r.putEmptyMessage(value, row, m.start)
-	}
-	if m.keys.MayRepeat(m.via.list, m.outerRow) {
-		r.suspects.addMessage(m, row, m.start)
 	}
 }
 
@@ -29,5 +26,15 @@ func (r *reader) putEmptyMessage(f *field, row, offset int) {
 		r.suspects.addField(f, row, offset)
 	} else if r.isFaulty(f.message, row) {
 		r.suspects.addMessage(f.message, row, offset)
+	}
+}
+
+// dropReplacedEntries removes, from the maps that enclose m, the entries whose
+// key comes again. Nothing in them counts, so they must not be judged.
+func (r *reader) dropReplacedEntries(m *message) {
+	for ; m != nil && m.settledIn != r.settlement; m = m.outer {
+		if m.settledIn = r.settlement; m.role == mapEntry {
+			m.via.list.RemoveDuplicates(r.rowsOf(m.outer))
+		}
 	}
 }

@@ -7,8 +7,8 @@
 //
 // Reading has three parts. The fast loop takes the common fields and gives up on
 // anything else. The careful step can take any field, and is the one that reports
-// errors. What depends on the whole message (required fields, ranges, duplicate
-// map keys, JSON) is only noted on the way, and settled at the message's end.
+// errors. What depends on the whole message (required fields, ranges, JSON)
+// is only noted on the way, and settled at the message's end.
 package protobuf
 
 import (
@@ -94,6 +94,7 @@ const (
 	giveUp         = 7 // an invalid wire type, whose action is the careful step
 
 	// The fast loop reads tags of up to two bytes.
+	oneByteTags = 1 << 7
 	twoByteTags = 1 << 14
 )
 
@@ -133,11 +134,10 @@ func (m *messagePlan) indexTags() {
 		m.beyond[wire] = uint16(wire)
 	}
 	m.dense = slices.Repeat([]uint16{giveUp}, 8) // field number 0 is invalid
+	m.extendDense(oneByteTags)
 	for i, t := range known {
 		if int(t.tag) < min(twoByteTags, 1024+256*len(m.fields)) {
-			for len(m.dense) <= int(t.tag) {
-				m.dense = append(m.dense, uint16(len(m.dense)&7))
-			}
+			m.extendDense(int(t.tag) + 1)
 			m.dense[t.tag] = uint16(unknownActions + i)
 			continue
 		}
@@ -147,5 +147,11 @@ func (m *messagePlan) indexTags() {
 		if m.sparse[t.tag] = unknownActions + i; t.tag < twoByteTags {
 			m.beyond[t.tag&7] = giveUp
 		}
+	}
+}
+
+func (m *messagePlan) extendDense(size int) {
+	for len(m.dense) < size {
+		m.dense = append(m.dense, uint16(len(m.dense)&7))
 	}
 }

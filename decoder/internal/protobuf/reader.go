@@ -1,43 +1,60 @@
 package protobuf
 
 import (
-	"github.com/wirecol/wirecol/internal/column"
 	"github.com/wirecol/wirecol/internal/fault"
 )
 
 // Scratch buffers past this size are not kept from call to call.
 const keptScratch = 1 << 20
 
+// The assembly cannot be preempted, so it is given this many messages at a time.
+const messagesPerTurn = 1024
+
+// cursor is where reading stands. The fast loop and the careful step hand it to each other.
+type cursor struct {
+	scanner          // over the current root message
+	m       *message // the message being read, and its row
+	row     int
+
+	top      *message
+	messages [][]byte // the fast loop goes on to those after index
+	index    int
+	firstRow int
+}
+
 type reader struct {
 	*plan
-	top *message
-
-	// The careful step's place: the message being read, and its row.
-	scanner
-	m   *message
-	row int
+	cursor
 
 	rootRow     int
 	suspects    suspects
+	settlement  int // counts the calls of settle
 	wholeValues int // how many values the message has in its JSON columns
 
 	padded, scratch []byte
-	duplicates      column.Duplicates
 }
 
 // Read implements format.Reader.
 func (r *reader) Read(messages [][]byte, row int) (int, *fault.Error) {
 	defer r.dropLargeScratch()
-	for i, bytes := range messages {
-		if cap(bytes)-len(bytes) < slack {
+	for r.index, r.firstRow = 0, row; r.index < len(messages); {
+		first, bytes := r.index, messages[r.index]
+		if !hasSlack(bytes) {
 			bytes = r.pad(bytes)
 		}
-		if m, p, end, at := fast(bytes, r.top, 0, len(bytes), row+i); m != nil {
-			r.scanner, r.m, r.row, r.rootRow = scanner{bytes: bytes, p: p, end: end}, m, at, row+i
-			if bad := r.readRest(); bad != nil {
-				return i, bad
-			}
+		r.bytes, r.p, r.end, r.m, r.row = bytes, 0, len(bytes), r.top, row+first
+		r.messages = messages[:min(first+messagesPerTurn, len(messages))]
+		if fast(&r.cursor); r.m == nil {
+			continue
 		}
+		index := r.index
+		if index != first {
+			r.bytes = messages[index]
+		}
+		if bad := r.readRest(); bad != nil {
+			return index, bad
+		}
+		r.index = index + 1
 	}
 	return len(messages), nil
 }
@@ -51,7 +68,7 @@ func (r *reader) pad(bytes []byte) []byte {
 }
 
 func (r *reader) dropLargeScratch() {
-	r.bytes = nil // it may be the host's memory
+	r.bytes, r.messages = nil, nil // they may be the host's memory
 	if cap(r.padded) > keptScratch {
 		r.padded = nil
 	}
@@ -64,13 +81,13 @@ func (r *reader) dropLargeScratch() {
 // loop after each careful step.
 func (r *reader) readRest() *fault.Error {
 	r.suspects.reset()
-	r.wholeValues = 0
+	r.messages, r.rootRow, r.wholeValues = r.messages[:r.index+1], r.firstRow+r.index, 0
 	for r.m != nil {
 		if bad := r.step(); bad != nil {
 			return bad
 		}
 		if r.m != nil {
-			r.m, r.p, r.end, r.row = fast(r.bytes, r.m, r.p, r.end, r.row)
+			fast(&r.cursor)
 		}
 	}
 	return r.settle()

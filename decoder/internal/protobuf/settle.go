@@ -58,20 +58,18 @@ func (s *suspects) reset() {
 	s.messages, s.fields = s.messages[:0], s.fields[:0]
 }
 
-// settle judges what is left of the root message after all merging. Replaced map
-// entries go first, since nothing in them counts.
+// settle judges what is left of the root message after all merging.
 func (r *reader) settle() *fault.Error {
+	r.settlement++
 	for _, m := range r.suspects.messages {
-		if m.role == mapEntry {
-			from, to := r.rowsOf(m.outer)
-			r.duplicates.Remove(m.via.list, from, to)
-		}
+		r.dropReplacedEntries(m)
+	}
+	for _, f := range r.suspects.fields {
+		r.dropReplacedEntries(f.owner)
 	}
 	for _, m := range r.suspects.messages {
-		if m.role != mapEntry {
-			if bad := r.settleMessage(m); bad != nil {
-				return bad
-			}
+		if bad := r.settleMessage(m); bad != nil {
+			return bad
 		}
 	}
 	for _, f := range r.suspects.fields {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/wirecol/wirecol/internal/column"
 	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/kernel"
 )
 
 // step reads one field, or ends the current message.
@@ -156,22 +157,12 @@ func (r *reader) readPacked(f *field) *flaw {
 }
 
 func (r *reader) unpack(f *field, packed []byte) bool {
-	count := countVarints(packed)
+	count := kernel.CountVarints(packed)
 	first := f.list.Append(r.row, count)
 	if f.values.Touch(first + count - 1); f.values.Width == 8 {
-		return unpackAs(column.Rows[uint64](f.values)[first:first+count], packed, f.kind == protoreflect.Sint64Kind)
+		return kernel.UnpackVarints(column.Rows[uint64](f.values)[first:first+count], packed, f.kind == protoreflect.Sint64Kind)
 	}
-	return unpackAs(column.Rows[uint32](f.values)[first:first+count], packed, f.kind == protoreflect.Sint32Kind)
-}
-
-func unpackAs[T uint32 | uint64](values []T, packed []byte, zigzag bool) bool {
-	ok := unpackVarints(values, packed)
-	if zigzag {
-		for i, value := range values {
-			values[i] = value>>1 ^ -(value & 1)
-		}
-	}
-	return ok
+	return kernel.UnpackVarints(column.Rows[uint32](f.values)[first:first+count], packed, f.kind == protoreflect.Sint32Kind)
 }
 
 func (r *reader) enter(f *field) *flaw {

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package protobuf
+
+func fast(c *cursor) { fastPortable(c) }
+
+func (*action) link() {}
