@@ -33,8 +33,11 @@ type layout struct {
 
 func compile(schema source.Schema, s settings, target *arrow.Schema) (*plan, error) {
 	p := &plan{settings: s, source: bytes.Clone(schema.Bytes)}
-	p.Want = column.NewWant(s.columns, s.explode, withoutColumn(target, s.tombstoneColumn))
-	var err error
+	fields, tombstone, err := splitTombstone(target, s.tombstoneColumn)
+	if err != nil {
+		return nil, err
+	}
+	p.Want = column.NewWant(s.columns, s.explode, fields)
 	switch schema.Format {
 	case source.Protobuf:
 		p.format, err = protobuf.Compile(p.source, schema.Message, p.Settings)
@@ -60,8 +63,7 @@ func compile(schema source.Schema, s settings, target *arrow.Schema) (*plan, err
 	schemaMetadata := arrow.MetadataFrom(metadata)
 	p.layout = layout{p.format.Root(), arrow.NewSchema(p.format.Root().Fields(), &schemaMetadata)}
 	if s.tombstoneColumn != "" {
-		field := arrow.Field{Name: s.tombstoneColumn, Type: arrow.FixedWidthTypes.Boolean, Nullable: true}
-		p.layout, err = p.layout.with(&column.Spec{Field: field, Width: 1, Standalone: true})
+		p.layout, err = p.layout.with(&column.Spec{Field: tombstone, Width: 1, Standalone: true})
 	}
 	if count := p.layout.root.Count() - 1; err == nil && count > s.MaxColumns {
 		err = fault.New(fault.Limit, "the schema has %d columns, more than max_columns=%d", count, s.MaxColumns)
@@ -69,12 +71,18 @@ func compile(schema source.Schema, s settings, target *arrow.Schema) (*plan, err
 	return p, err
 }
 
-// withoutColumn lets a target schema list a column that the decoder adds itself.
-func withoutColumn(target *arrow.Schema, name string) *arrow.Schema {
-	if target == nil || name == "" {
-		return target
+// splitTombstone returns the target of the message's own fields, and the field of
+// the tombstone column, which a target may list as its last.
+func splitTombstone(target *arrow.Schema, name string) (*arrow.Schema, arrow.Field, error) {
+	field := arrow.Field{Name: name, Type: arrow.FixedWidthTypes.Boolean, Nullable: true}
+	if target == nil || name == "" || !target.HasField(name) {
+		return target, field, nil
 	}
-	return arrow.NewSchema(slices.DeleteFunc(target.Fields(), func(f arrow.Field) bool { return f.Name == name }), nil)
+	last := target.NumFields() - 1
+	if field = target.Field(last); field.Name != name || field.Type.ID() != arrow.BOOL {
+		return nil, field, fault.New(fault.BadSchema, "option schema: the tombstone column %q must be a bool, and come last", name)
+	}
+	return arrow.NewSchema(target.Fields()[:last], nil), field, nil
 }
 
 // with returns the layout with more columns at its end.

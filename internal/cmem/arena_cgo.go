@@ -67,11 +67,18 @@ func payload(block *C.wirecol_block) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(block), C.WIRECOL_BLOCK_HEADER)), block.size)
 }
 
-// padded is never 0, so that even an empty buffer has an address of its own.
-func padded(n int) int { return (max(n, 1) + alignment - 1) &^ (alignment - 1) }
+// padded is never 0, so that even an empty buffer has an address of its own. Nor
+// is it a multiple of 512: the same row of many columns would share a cache set.
+func padded(n int) int {
+	size := (max(n, 1) + alignment - 1) &^ (alignment - 1)
+	if size%512 == 0 {
+		size += alignment
+	}
+	return size
+}
 
 // Alloc returns n bytes, aligned to 64 and not zeroed. The slice's capacity is
-// n rounded up to that alignment.
+// at least n rounded up to that alignment.
 func (a *Arena) Alloc(n int) []byte {
 	size := padded(n)
 	a.used += size

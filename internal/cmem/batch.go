@@ -70,6 +70,9 @@ func (b *Batch) data(a *Array, t arrow.DataType) *array.Data {
 	if t.ID() == arrow.STRING_VIEW || t.ID() == arrow.BINARY_VIEW {
 		raw = raw[:len(raw)-1] // the list of buffer sizes exists only in the C interface
 	}
+	if t.ID() == arrow.NULL {
+		raw = [][]byte{nil} // and arrow-go gives this type a validity buffer
+	}
 	buffers := make([]*memory.Buffer, len(raw))
 	for i, bytes := range raw {
 		if bytes != nil {

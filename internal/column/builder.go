@@ -25,6 +25,11 @@ type Builder struct {
 
 	keys keyTable
 
+	// The parts of the finished arrays, cut from one allocation each.
+	arrays   []cmem.Array
+	buffers  [][]byte
+	children []*cmem.Array
+
 	arena     *cmem.Arena
 	zeros     []byte // shared by the columns that were never written
 	granted   int    // the batch's size if every column filled its Room
@@ -54,7 +59,10 @@ func (b *Builder) add(spec *Spec, level *Column) *Column {
 		b.sized = append(b.sized, c)
 	}
 	for _, child := range spec.Children {
-		c.Children = append(c.Children, b.add(child, level))
+		added := b.add(child, level)
+		if c.Children = append(c.Children, added); spec.Layout == Struct {
+			added.parent = c
+		}
 	}
 	return c
 }
@@ -116,7 +124,9 @@ func (b *Builder) begin(rows, inputBytes int) {
 func (b *Builder) reset() {
 	b.arena.Release()
 	b.arena, b.zeros = nil, nil
+	b.arrays, b.buffers, b.children = nil, nil, nil
 	for _, c := range b.columns {
+		c.listed, c.written = false, c.written[:0]
 		if c.Cap != 0 || c.Room != 0 || c.values != nil || c.valid != nil {
 			c.Cap, c.Size, c.Room = 0, 0, 0
 			c.Values, c.Valid, c.Data, c.values, c.valid, c.data = nil, nil, nil, nil, nil, nil

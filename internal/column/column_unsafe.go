@@ -27,10 +27,13 @@ type Column struct {
 	Children []*Column
 
 	builder             *Builder
-	level               *Column // the list whose elements are this column's rows
-	unit                int     // what one more Size adds to the batch's size
-	lastSize            int     // Size at the end of the last batch
-	values, valid, data []byte  // the memory behind the pointers
+	parent              *Column   // the struct that this column is in
+	written             []*Column // a struct's children that hold anything, so that undoing a row skips the rest
+	listed              bool      // among its parent's written
+	level               *Column   // the list whose elements are this column's rows
+	unit                int       // what one more Size adds to the batch's size
+	lastSize            int       // Size at the end of the last batch
+	values, valid, data []byte    // the memory behind the pointers
 }
 
 // Value is a type that a Fixed column can be read or written as.
@@ -140,7 +143,12 @@ func (c *Column) rowBytes() []byte {
 }
 
 // growRows gives the column as many rows as its level has room for.
-func (c *Column) growRows() { c.resize(c.level.Room) }
+func (c *Column) growRows() {
+	c.resize(c.level.Room)
+	for ; c.parent != nil && !c.listed; c = c.parent {
+		c.listed, c.parent.written = true, append(c.parent.written, c)
+	}
+}
 
 func (c *Column) resize(rows int) {
 	if stride, lead := c.stride(); c.Layout != Struct {

@@ -16,6 +16,8 @@ type validity struct {
 func (v validity) isNull(row int) bool { return v.bits != nil && v.bits[row>>3]>>(row&7)&1 == 0 }
 
 func (b *Builder) finishRoot() (*cmem.Array, error) {
+	count := len(b.columns)
+	b.arrays, b.buffers, b.children = make([]cmem.Array, count), make([][]byte, 3*count), make([]*cmem.Array, count)
 	root, rows := b.Root, b.rows.Size
 	var present validity
 	if root.leadsToExplosion() {
@@ -28,8 +30,19 @@ func (b *Builder) finishRoot() (*cmem.Array, error) {
 		}
 		present = packValidity(b.blank.values, rows)
 	}
-	out := &cmem.Array{Len: rows, Buffers: [][]byte{nil}}
+	out := b.newArray(root, rows)
 	return out, b.finishChildren(out, root, present)
+}
+
+// newArray returns an array without nulls, with room for the rest of its buffers and its children.
+func (b *Builder) newArray(c *Column, rows int) *cmem.Array {
+	out, children := &b.arrays[0], 0
+	if c.Form == Plain {
+		children = len(c.Children)
+	}
+	out.Len, out.Buffers, out.Children = rows, b.buffers[:1:3], b.children[:0:children]
+	b.arrays, b.buffers, b.children = b.arrays[1:], b.buffers[3:], b.children[children:]
+	return out
 }
 
 // finish converts a column in place where it can. parent is the validity of the
@@ -45,7 +58,7 @@ func (b *Builder) finish(c *Column, rows int, parent validity) (*cmem.Array, err
 		c.fillDefaults(rows)
 	}
 	present := b.presence(c, rows, parent)
-	out := &cmem.Array{Len: rows, Buffers: make([][]byte, 1, 3)}
+	out := b.newArray(c, rows)
 	if c.Field.Nullable {
 		out.Buffers[0], out.Nulls = present.bits, present.nulls
 	}
@@ -72,7 +85,7 @@ func (b *Builder) finish(c *Column, rows int, parent validity) (*cmem.Array, err
 			offsets = convert[int32, int64](b.arena, offsets)
 		}
 		element, err := b.finish(c.Children[0], c.Size, validity{})
-		out.Buffers, out.Children = append(out.Buffers, offsets), []*cmem.Array{element}
+		out.Buffers, out.Children = append(out.Buffers, offsets), append(out.Children, element)
 		return out, err
 	default:
 		return out, b.finishChildren(out, c, present)
@@ -81,7 +94,6 @@ func (b *Builder) finish(c *Column, rows int, parent validity) (*cmem.Array, err
 }
 
 func (b *Builder) finishChildren(out *cmem.Array, c *Column, present validity) error {
-	out.Children = make([]*cmem.Array, 0, len(c.Children))
 	for _, child := range c.Children {
 		if child.Hidden {
 			continue

@@ -36,11 +36,12 @@ var (
 
 // RemoveDuplicates leaves the last entry of each key in the rows of a map column
 // from up to to, which must be the last ones written. The Builder does so when
-// the batch ends; a format calls it to judge only the entries that stay.
-func (c *Column) RemoveDuplicates(from, to int) {
+// the batch ends; a format calls it to judge only the entries that stay. It
+// reports whether any went.
+func (c *Column) RemoveDuplicates(from, to int) bool {
 	total := c.Span(from, to)
 	if total < 2 {
-		return
+		return false
 	}
 	t, key, entry := &c.builder.keys, c.Children[0].Children[0], c.Size-total
 	key.reserve(c.Size)
@@ -79,6 +80,7 @@ func (c *Column) RemoveDuplicates(from, to int) {
 	if keep != nil {
 		c.filter(from, to, keep)
 	}
+	return keep != nil
 }
 
 // add enters the current map's next key, and returns the number of the entry that

@@ -2,10 +2,8 @@ package column
 
 // Clear undoes the rows from up to to, which must be the last ones written.
 func (c *Column) Clear(from, to int) {
-	if c.Layout == Struct {
-		for _, child := range c.Children {
-			child.Clear(from, to)
-		}
+	for _, child := range c.written {
+		child.Clear(from, to)
 	}
 	if to = min(to, c.Cap); from >= to {
 		return
@@ -59,10 +57,8 @@ func (c *Column) filter(from, to int, keep []bool) {
 
 // compact closes the gaps that keep leaves in the last rows, which start at from.
 func (c *Column) compact(from int, keep []bool) {
-	if c.Layout == Struct {
-		for _, child := range c.Children {
-			child.compact(from, keep)
-		}
+	for _, child := range c.written {
+		child.compact(from, keep)
 	}
 	if from >= c.Cap {
 		return

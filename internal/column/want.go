@@ -196,6 +196,9 @@ func (w Want) Entry() (key, value Want, err error) {
 	if !ok || entry.NumFields() != 2 || entry.Field(0).Name != "key" || entry.Field(1).Name != "value" {
 		return key, value, w.Mismatch("a map", "map, or a list of struct<key, value>; once exploded, that struct")
 	}
+	if t, ok := w.Target.Type.(*arrow.MapType); ok && t.KeysSorted {
+		return key, value, w.Mismatch("a map whose keys come in any order", "a map that does not claim sorted keys")
+	}
 	fields := entry.Fields()
 	key.Target, value.Target = &fields[0], &fields[1]
 	return key, value, nil

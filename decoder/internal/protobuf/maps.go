@@ -34,7 +34,7 @@ func (r *reader) putEmptyMessage(f *field, row, offset int) {
 func (r *reader) dropReplacedEntries(m *message) {
 	for ; m != nil && m.settledIn != r.settlement; m = m.outer {
 		if m.settledIn = r.settlement; m.role == mapEntry {
-			m.via.list.RemoveDuplicates(r.rowsOf(m.outer))
+			r.rowsMoved = m.via.list.RemoveDuplicates(r.rowsOf(m.outer)) || r.rowsMoved
 		}
 	}
 }

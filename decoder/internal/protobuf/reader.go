@@ -26,10 +26,11 @@ type reader struct {
 	*plan
 	cursor
 
-	rootRow     int
-	suspects    suspects
-	settlement  int // counts the calls of settle
-	wholeValues int // how many values the message has in its JSON columns
+	rootRow    int
+	suspects   suspects
+	settlement int  // counts the calls of settle
+	rowsMoved  bool // by the current one
+	wholeCost  int  // the memory that converting the message's JSON columns will take
 
 	padded, scratch []byte
 }
@@ -69,6 +70,7 @@ func (r *reader) pad(bytes []byte) []byte {
 
 func (r *reader) dropLargeScratch() {
 	r.bytes, r.messages = nil, nil // they may be the host's memory
+	r.suspects.reset()
 	if cap(r.padded) > keptScratch {
 		r.padded = nil
 	}
@@ -81,7 +83,7 @@ func (r *reader) dropLargeScratch() {
 // loop after each careful step.
 func (r *reader) readRest() *fault.Error {
 	r.suspects.reset()
-	r.messages, r.rootRow, r.wholeValues = r.messages[:r.index+1], r.firstRow+r.index, 0
+	r.messages, r.rootRow, r.wholeCost = r.messages[:r.index+1], r.firstRow+r.index, 0
 	for r.m != nil {
 		if bad := r.step(); bad != nil {
 			return bad

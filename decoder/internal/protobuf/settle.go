@@ -1,6 +1,8 @@
 package protobuf
 
 import (
+	"slices"
+
 	"github.com/wirecol/wirecol/internal/column"
 	"github.com/wirecol/wirecol/internal/fault"
 )
@@ -10,24 +12,27 @@ import (
 // message's rows are looked at; the marks serve only to give an error its byte.
 type suspicion struct{ marks []mark }
 
-type mark struct{ row, offset int }
-
-const mostMarks = 256
+type mark struct{ row, offset int32 }
 
 func (s *suspicion) note(row, offset int) (first bool) {
-	if len(s.marks) < mostMarks {
-		s.marks = append(s.marks, mark{row, offset})
-	}
+	s.marks = append(s.marks, mark{int32(row), int32(offset)})
 	return len(s.marks) == 1
 }
 
-func (s *suspicion) offsetOf(row int) int {
-	for i := len(s.marks) - 1; i >= 0; i-- {
-		if s.marks[i].row == row {
-			return s.marks[i].offset
+func (s *suspicion) reset() {
+	if s.marks = s.marks[:0]; cap(s.marks) > keptScratch/8 {
+		s.marks = nil
+	}
+}
+
+// offsetOf returns where a row was last suspected, unless rows have moved since.
+func (r *reader) offsetOf(s *suspicion, row int) int {
+	for _, mark := range slices.Backward(s.marks) {
+		if int(mark.row) == row && !r.rowsMoved {
+			return int(mark.offset)
 		}
 	}
-	return s.marks[0].offset
+	return fault.Nowhere
 }
 
 // suspects is what the current root message has left to settle.
@@ -50,10 +55,10 @@ func (s *suspects) addField(f *field, row, offset int) {
 
 func (s *suspects) reset() {
 	for _, m := range s.messages {
-		m.marks = m.marks[:0]
+		m.reset()
 	}
 	for _, f := range s.fields {
-		f.marks = f.marks[:0]
+		f.reset()
 	}
 	s.messages, s.fields = s.messages[:0], s.fields[:0]
 }
@@ -61,6 +66,7 @@ func (s *suspects) reset() {
 // settle judges what is left of the root message after all merging.
 func (r *reader) settle() *fault.Error {
 	r.settlement++
+	r.rowsMoved = false
 	for _, m := range r.suspects.messages {
 		r.dropReplacedEntries(m)
 	}
@@ -78,7 +84,7 @@ func (r *reader) settle() *fault.Error {
 			settleField = r.settleWhole
 		}
 		if row, bad := settleField(f); bad != nil {
-			bad.offset = f.offsetOf(row)
+			bad.offset = r.offsetOf(&f.suspicion, row)
 			return r.reject(r.pathOfValue(f, row), bad)
 		}
 	}
@@ -110,10 +116,10 @@ func (r *reader) settleMessage(m *message) *fault.Error {
 			continue
 		}
 		if f := m.missing(row); f != nil {
-			return fault.Reject(fault.MissingRequired, fieldPath(r.pathOf(m, row), f, none), m.offsetOf(row), "%s", f.required)
+			return fault.Reject(fault.MissingRequired, fieldPath(r.pathOf(m, row), f, none), r.offsetOf(&m.suspicion, row), "%s", f.required)
 		}
 		if reason := r.badTime(m, row); reason != "" {
-			return fault.Reject(fault.OutOfRange, r.pathOf(m, row), m.offsetOf(row), "%s", reason)
+			return fault.Reject(fault.OutOfRange, r.pathOf(m, row), r.offsetOf(&m.suspicion, row), "%s", reason)
 		}
 	}
 	return nil

@@ -1,14 +1,11 @@
 package protobuf
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
@@ -27,9 +24,26 @@ type walker struct {
 const (
 	anyName = "google.protobuf.Any"
 
-	// About what a dynamic message takes for each value, where the wire may take 2 bytes.
-	dynamicValueSize = 256
+	// About what a dynamic message takes for a number in a list, and for any other
+	// value. The wire may take only 1 and 2 bytes for them.
+	listedNumberCost = 96
+	valueCost        = 256
+	// What a byte of JSON takes while its buffer grows.
+	textCost = 3
 )
+
+// charge counts memory that the conversion will take in the Go heap, where
+// running out would end the process.
+func (w *walker) charge(cost, offset int) *flaw {
+	if !w.building {
+		return nil
+	}
+	if w.wholeCost += cost; w.wholeCost <= w.MaxBatchBytes {
+		return nil
+	}
+	return &flaw{code: fault.OverLimit, offset: offset, reason: fmt.Sprintf(
+		"converting the message would take more memory than max_batch_bytes=%d", w.MaxBatchBytes)}
+}
 
 // nested reads a message or group whose tag has been read, and returns its fields' bytes.
 func (w *walker) nested(s *scanner, tag uint32, desc protoreflect.MessageDescriptor, into protoreflect.Message, depth int) ([]byte, *flaw) {
@@ -56,12 +70,13 @@ func (w *walker) nested(s *scanner, tag uint32, desc protoreflect.MessageDescrip
 // fields reads up to the closing tag, or if that is 0 to the end, and returns where that is.
 func (w *walker) fields(s *scanner, closing uint32, desc protoreflect.MessageDescriptor, into protoreflect.Message, depth int) (int, *flaw) {
 	w.sawAny = w.sawAny || desc.FullName() == anyName
-	opening := s.start
+	opening, first := s.start, s.p
 	for s.p < s.end {
 		tag, bad := s.tag()
 		if bad != nil || tag == closing {
 			return s.start, bad
 		}
+		start := s.start
 		fd, wire := w.find(desc, protowire.Number(tag>>3)), protowire.Type(tag&7)
 		switch {
 		case fd != nil && wire == wireType(fd.Kind()):
@@ -72,7 +87,11 @@ func (w *walker) fields(s *scanner, closing uint32, desc protoreflect.MessageDes
 			fd, bad = nil, s.skip(tag, depth, w.MaxDepth)
 		}
 		if bad != nil && fd != nil {
-			bad.path = joinPath(string(fd.Name()), bad.path)
+			index := none
+			if fd.Cardinality() == protoreflect.Repeated && wire == wireType(fd.Kind()) {
+				index = w.count(scanner{bytes: s.bytes, p: first, end: start}, tag)
+			}
+			bad.path = joinPath(indexed(string(fd.Name()), index), bad.path)
 		}
 		if bad != nil {
 			return 0, bad
@@ -82,6 +101,20 @@ func (w *walker) fields(s *scanner, closing uint32, desc protoreflect.MessageDes
 		return 0, unendedGroup(opening)
 	}
 	return s.p, nil
+}
+
+// count returns how often a tag occurs among fields that are known to be sound.
+func (w *walker) count(s scanner, tag uint32) (count int) {
+	for s.p < s.end {
+		next, bad := s.tag()
+		if bad != nil || s.skip(next, 0, w.MaxDepth) != nil {
+			break
+		}
+		if next == tag {
+			count++
+		}
+	}
+	return count
 }
 
 func (w *walker) find(desc protoreflect.MessageDescriptor, number protowire.Number) protoreflect.FieldDescriptor {
@@ -105,46 +138,62 @@ func (w *walker) packed(s *scanner, fd protoreflect.FieldDescriptor, into protor
 }
 
 func (w *walker) value(s *scanner, tag uint32, fd protoreflect.FieldDescriptor, into protoreflect.Message, depth int) *flaw {
-	if w.building {
-		if w.wholeValues++; w.wholeValues > w.MaxBatchBytes/dynamicValueSize {
-			return &flaw{code: fault.OverLimit, offset: s.start, reason: fmt.Sprintf(
-				"converting the message would take more memory than max_batch_bytes=%d", w.MaxBatchBytes)}
-		}
+	cost := valueCost + textCost*len(fd.JSONName())
+	if fd.IsList() && packable(fd.Kind()) {
+		cost = listedNumberCost
+	}
+	if bad := w.charge(cost, s.start); bad != nil {
+		return bad
 	}
 	if fd.Message() != nil {
 		return w.message(s, tag, fd, into, depth+1)
 	}
-	var value protoreflect.Value
+	read := w.bytesValue
 	if packable(fd.Kind()) {
-		raw, bad := s.number(wireType(fd.Kind()))
-		if bad != nil || into == nil {
-			return bad
-		}
-		if value = numberValue(fd.Kind(), widen(fd.Kind(), raw)); w.isUnknown(fd, value) && !fd.ContainingMessage().IsMapEntry() {
-			return nil
-		}
-	} else {
-		bytes, bad := s.delimited()
-		if bad == nil && fd.Kind() == protoreflect.StringKind && !utf8.Valid(bytes) {
-			if rule := w.textRule(fd); rule == verify {
-				bad = notUTF8(s.start)
-			} else {
-				bytes = replaceInvalid(nil, bytes, rule)
-			}
-		}
-		if bad != nil || into == nil {
-			return bad
-		}
-		if value = protoreflect.ValueOfBytes(bytes); fd.Kind() == protoreflect.StringKind {
-			value = protoreflect.ValueOfString(string(bytes))
-		}
+		read = w.numberValue
 	}
-	if fd.IsList() {
+	value, bad := read(s, fd, into != nil)
+	switch {
+	case bad != nil || into == nil:
+	case w.isUnknown(fd, value) && !fd.ContainingMessage().IsMapEntry():
+	case fd.IsList():
 		into.Mutable(fd).List().Append(value)
-	} else {
+	default:
 		into.Set(fd, value)
 	}
-	return nil
+	return bad
+}
+
+func (w *walker) numberValue(s *scanner, fd protoreflect.FieldDescriptor, _ bool) (protoreflect.Value, *flaw) {
+	raw, bad := s.number(wireType(fd.Kind()))
+	value := numberAs(fd.Kind(), widen(fd.Kind(), raw))
+	if bad == nil && fd.Enum() != nil {
+		if named := fd.Enum().Values().ByNumber(value.Enum()); named != nil {
+			bad = w.charge(textCost*len(named.Name()), s.start)
+		}
+	}
+	return value, bad
+}
+
+func (w *walker) bytesValue(s *scanner, fd protoreflect.FieldDescriptor, wanted bool) (protoreflect.Value, *flaw) {
+	bytes, bad := s.delimited()
+	if bad == nil {
+		bad = w.charge((1+textCost)*len(bytes), s.start)
+	}
+	if bad != nil || fd.Kind() != protoreflect.StringKind {
+		return protoreflect.ValueOfBytes(bytes), bad
+	}
+	if !utf8.Valid(bytes) {
+		rule := w.textRule(fd)
+		if rule == verify {
+			return protoreflect.Value{}, notUTF8(s.start)
+		}
+		bytes = replaceInvalid(nil, bytes, rule)
+	}
+	if !wanted {
+		return protoreflect.Value{}, nil
+	}
+	return protoreflect.ValueOfString(string(bytes)), nil
 }
 
 func (w *walker) isUnknown(fd protoreflect.FieldDescriptor, value protoreflect.Value) bool {
@@ -177,7 +226,7 @@ func (w *walker) message(s *scanner, tag uint32, fd protoreflect.FieldDescriptor
 	return nil
 }
 
-func numberValue(kind protoreflect.Kind, value uint64) protoreflect.Value {
+func numberAs(kind protoreflect.Kind, value uint64) protoreflect.Value {
 	switch kind {
 	case protoreflect.BoolKind:
 		return protoreflect.ValueOfBool(value != 0)
@@ -195,83 +244,4 @@ func numberValue(kind protoreflect.Kind, value uint64) protoreflect.Value {
 		return protoreflect.ValueOfUint64(value)
 	}
 	return protoreflect.ValueOfInt64(int64(value))
-}
-
-// openAnys reads what each Any holds, and packs it again. protojson opens them
-// with no bound on depth or memory, so it must only meet bytes that have passed ours.
-func (w *walker) openAnys(m protoreflect.Message, depth int) *flaw {
-	desc := m.Descriptor()
-	if desc.FullName() != anyName || !hasFields(desc, protoreflect.StringKind, protoreflect.BytesKind) {
-		return eachChild(m, func(child protoreflect.Message) *flaw { return w.openAnys(child, depth+1) })
-	}
-	url, packed := desc.Fields().ByNumber(1), desc.Fields().ByNumber(2)
-	t, err := w.schema.Types.FindMessageByURL(m.Get(url).String())
-	if err != nil {
-		return nil //nolint:nilerr // protojson reports it, unless the Any is empty
-	}
-	if depth >= w.MaxDepth {
-		return tooDeep(0, w.MaxDepth)
-	}
-	wire, inner := m.Get(packed).Bytes(), t.New()
-	w.building = true
-	w.wholeValues += len(wire) / dynamicValueSize
-	_, bad := w.fields(&scanner{bytes: wire, end: len(wire)}, 0, t.Descriptor(), inner, depth+1)
-	if bad != nil && bad.code != fault.OverLimit {
-		return notJSON("in an Any, " + bad.reason)
-	}
-	if bad == nil {
-		bad = w.openAnys(inner, depth+1)
-	}
-	if bad != nil {
-		return bad
-	}
-	if wire, err = (proto.MarshalOptions{AllowPartial: true}).Marshal(inner.Interface()); err != nil {
-		return notJSON(err.Error())
-	}
-	m.Set(packed, protoreflect.ValueOfBytes(wire))
-	return nil
-}
-
-// eachChild visits the messages directly within m, in a fixed order, up to the first flaw.
-func eachChild(m protoreflect.Message, visit func(protoreflect.Message) *flaw) *flaw {
-	var fields []protoreflect.FieldDescriptor
-	for fd := range m.Range {
-		if fd.Message() != nil && (!fd.IsMap() || fd.MapValue().Message() != nil) {
-			fields = append(fields, fd)
-		}
-	}
-	slices.SortFunc(fields, func(a, b protoreflect.FieldDescriptor) int { return cmp.Compare(a.Number(), b.Number()) })
-	for _, fd := range fields {
-		for i, child := range messagesIn(fd, m.Get(fd)) {
-			if bad := visit(child); bad != nil {
-				if !fd.IsList() {
-					i = none
-				}
-				bad.path = joinPath(indexed(string(fd.Name()), i), bad.path)
-				return bad
-			}
-		}
-	}
-	return nil
-}
-
-func messagesIn(fd protoreflect.FieldDescriptor, value protoreflect.Value) (messages []protoreflect.Message) {
-	switch {
-	case fd.IsList():
-		for i := range value.List().Len() {
-			messages = append(messages, value.List().Get(i).Message())
-		}
-	case fd.IsMap():
-		var keys []protoreflect.MapKey
-		for key := range value.Map().Range {
-			keys = append(keys, key)
-		}
-		slices.SortFunc(keys, func(a, b protoreflect.MapKey) int { return cmp.Compare(a.String(), b.String()) })
-		for _, key := range keys {
-			messages = append(messages, value.Map().Get(key).Message())
-		}
-	default:
-		messages = append(messages, value.Message())
-	}
-	return messages
 }

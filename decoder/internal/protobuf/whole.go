@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/wirecol/wirecol/internal/fault"
@@ -120,15 +119,4 @@ func withoutSpaces(text []byte) []byte {
 		out = append(out, b)
 	}
 	return out
-}
-
-// findMissing returns the first missing required field, with its path.
-func findMissing(m protoreflect.Message) *flaw {
-	numbers := m.Descriptor().RequiredNumbers()
-	for i := range numbers.Len() {
-		if fd := m.Descriptor().Fields().ByNumber(numbers.Get(i)); !m.Has(fd) {
-			return &flaw{code: fault.MissingRequired, reason: missingRequired, path: string(fd.Name())}
-		}
-	}
-	return eachChild(m, findMissing)
 }
