@@ -25,8 +25,9 @@ const (
 	// UncheckedUTF8 is invalid UTF-8 in a field without validation. It becomes
 	// U+FFFD. protobuf-go and upb keep the bytes.
 	UncheckedUTF8 Departure = "unchecked_utf8"
-	// UnknownInEntry is an unknown field inside a map entry, which is skipped.
-	// upb drops the entry, and protobuf-go may forget its key.
+	// UnknownInEntry is an unknown field inside a map entry, or a ClosedEnum there
+	// that a later value replaces. It is skipped. upb drops the entry, and
+	// protobuf-go may forget its key.
 	UnknownInEntry Departure = "unknown_in_entry"
 )
 

@@ -181,6 +181,9 @@ func (w *rewriter) dropsEntry(f protoreflect.FieldDescriptor, entry []byte) bool
 	for f.MapValue().Enum() != nil && len(entry) > 0 && !w.stopped {
 		number, _, size := protowire.ConsumeField(entry)
 		if number == f.MapValue().Number() {
+			if drop {
+				w.depart(UnknownInEntry)
+			}
 			value, _ := protowire.ConsumeVarint(entry[1:])
 			drop = w.outsideClosedEnum(f.MapValue(), value)
 		}
