@@ -1,12 +1,20 @@
 # The workloads, the decode benchmarks and the report. See tests/bench/README.md.
 
+BENCHES += bench-decode-go bench-decode-python
+
 export WORKLOAD
 
-.PHONY: bench-data bench-report
+.PHONY: bench-data bench-report profile
 
 bench-data: $(PYTHON) ## Write the benchmark workloads to build/bench
-	go run ./tests/bench/workloads
+	$(GO) run ./tests/bench/workloads
 	$(PYTHON) tests/bench/samples.py
+
+bench-decode-go: bench-data ## Measure decoding in Go beside hyperpb
+	$(GO) run ./tests/bench/decode
+
+bench-decode-python: bench-data lib ## Measure decoding in Python beside ptars
+	$(PYTHON) tests/bench/decode_python.py
 
 bench-report: $(PYTHON) ## Turn the benchmark results into tables and a chart
 	$(PYTHON) tests/bench/report.py
@@ -14,3 +22,8 @@ bench-report: $(PYTHON) ## Turn the benchmark results into tables and a chart
 # The recipe runs after all of $(BENCHES), which the Makefile makes its prerequisites.
 bench:
 	$(PYTHON) tests/bench/report.py
+
+profile: bench-data ## Profile the decoder on WORKLOAD (default nexmark), into build/cpu.prof
+	$(GO) test ./decoder -run '^$$' -benchtime 3s -o build/decoder.test -cpuprofile build/cpu.prof \
+		-bench "^BenchmarkProtobuf$$/^($$(echo $(or $(WORKLOAD),nexmark) | tr , '|'))$$"
+	$(GO) tool pprof -top -nodecount 25 -focus 'Decoder..Decode' build/decoder.test build/cpu.prof
