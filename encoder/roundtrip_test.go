@@ -23,7 +23,7 @@ import (
 type options = map[string][]string
 
 // decode returns the rows of the messages that the decoder takes, and those messages.
-func decode(t *testing.T, source []byte, o options, target *arrow.Schema, messages [][]byte) (arrow.RecordBatch, [][]byte) {
+func decode(t testing.TB, source []byte, o options, target *arrow.Schema, messages [][]byte) (arrow.RecordBatch, [][]byte) {
 	t.Helper()
 	d, err := decoder.Open(source, o, target)
 	if err != nil {

@@ -3,6 +3,7 @@ package protobuf
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -70,6 +71,14 @@ func (c compiler) message(md protoreflect.MessageDescriptor, v *vector.Vector) (
 		}
 	}
 	m.oneofs = slices.DeleteFunc(oneofs, func(members []*field) bool { return len(members) < 2 })
+	for k, members := range m.oneofs {
+		for _, f := range members {
+			if f.oneof, f.oneofIndex = 1<<(k%64), k; c.Flink {
+				f.op = opValue // the short cuts know nothing of yielding
+			}
+		}
+	}
+	m.unusual = m.missing != "" || c.Flink && len(m.oneofs) > 0
 	return m, nil
 }
 
@@ -81,11 +90,13 @@ func (c compiler) field(fd protoreflect.FieldDescriptor, v *vector.Vector) (fiel
 			from, to := v.Range(slot)
 			return from == to
 		}
-		return field{column: v, op: opRepeated, write: write, isDefault: isEmpty}, err
+		return field{column: v, op: opRepeated, direct: v.Direct(), explicit: 1, write: write, isDefault: isEmpty}, err
 	}
 	// A repeated field whose column is not a list was exploded: it has one element.
 	f, err := c.value(fd, v, false)
-	f.implicit = !repeated && !fd.HasPresence()
+	if repeated || fd.HasPresence() {
+		f.explicit = 1
+	}
 	if err == nil && c.Flink {
 		f.isDefault, f.isMessage = defaultTest(fd, f), fd.Message() != nil
 	}
@@ -94,7 +105,10 @@ func (c compiler) field(fd protoreflect.FieldDescriptor, v *vector.Vector) (fiel
 
 // value compiles one occurrence of a field.
 func (c compiler) value(fd protoreflect.FieldDescriptor, v *vector.Vector, inMap bool) (f field, err error) {
-	f = field{column: v, tag: protowire.EncodeTag(fd.Number(), wireType(fd.Kind()))}
+	f = field{column: v, direct: v.Direct(), tag: protowire.EncodeTag(fd.Number(), wireType(fd.Kind()))}
+	var tag [8]byte
+	f.tagSize = uint8(binary.PutUvarint(tag[:], f.tag))
+	f.tagBytes = binary.LittleEndian.Uint64(tag[:])
 	var body plan.Write
 	switch {
 	case v.Kind == vector.Null:
@@ -117,7 +131,7 @@ func (c compiler) value(fd protoreflect.FieldDescriptor, v *vector.Vector, inMap
 		f.write = grouped(fd.Number(), body)
 		return f, err
 	}
-	if f.message != nil {
+	if f.message != nil && f.direct {
 		f.op = opMessage
 	}
 	f.write = delimited(body)

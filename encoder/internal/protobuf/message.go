@@ -11,8 +11,8 @@ import (
 	"github.com/wirecol/wirecol/encoder/internal/vector"
 )
 
-// op selects a field's code in message.write. All but opValue and opRepeated
-// are short cuts for a column that has the field's own type.
+// op selects a field's code in message.write. From opVarint64 on they are short
+// cuts, for a column that has the field's own type in the plain layout.
 type op uint8
 
 const (
@@ -21,6 +21,8 @@ const (
 	opVarint64
 	opInt32
 	opUint32
+	opSint64
+	opSint32
 	opFixed64
 	opFixed32
 	opBool
@@ -31,17 +33,23 @@ const (
 type field struct {
 	column   *vector.Vector
 	op       op
-	implicit bool // the zero value is left out
+	direct   bool // the column's Flat may be used
 	required bool
-	yields   bool // in this row, another member of its oneof is written in its place
-	tag      uint64
-	write    plan.Write
+	tagSize  uint8
+	tagBytes uint64   // the encoded tag, little-endian
+	explicit uint64   // 1 if the zero value is written too
+	oneof    uint64   // a bit that the members of its oneof share, perhaps with other oneofs
 	message  *message // if the column is a struct
 
-	// isDefault reports whether a slot holds what mapping=flink reads for an absent field.
-	isDefault func(slot int) bool
+	tag        uint64
+	oneofIndex int
+	write      plan.Write
+
+	// These serve the oneofs of mapping=flink.
+	isDefault func(slot int) bool // the slot holds what an absent field reads as
 	isMessage bool
-	rank      int // scratch of yieldDefaults
+	rank      int
+	yields    bool // in this row, another member is written in its place
 }
 
 type message struct {
@@ -49,89 +57,50 @@ type message struct {
 	fields   []field    // by number
 	oneofs   [][]*field // those with more than one column
 	missing  string     // a required field that has no column
+	unusual  bool       // prepare has work to do
 }
 
-// write appends the fields of item i, with no length in front.
-func (m *message) write(out []byte, i int) ([]byte, error) {
+// prepare comes before the fields of item i.
+func (m *message) prepare(i int) error {
 	if m.missing != "" {
-		return nil, plan.In(plan.Bad("this required field has no column; required=ignore leaves it out"), m.missing)
+		return plan.In(plan.Bad("this required field has no column; required=ignore leaves it out"), m.missing)
 	}
 	for _, members := range m.oneofs {
-		if err := m.choose(members, i); err != nil {
-			return nil, err
+		yieldDefaults(members, i)
+	}
+	return nil
+}
+
+func (f *field) missing() error {
+	return plan.In(plan.Bad("this required field is null; required=ignore leaves it out"), f.column.Name)
+}
+
+// writeField writes any field, without the short cuts. oneofs is as in write.
+func (m *message) writeField(out []byte, f *field, i int, oneofs uint64) (_ []byte, _ uint64, err error) {
+	slot := f.column.At(i)
+	if slot == vector.Absent || f.yields {
+		if f.required {
+			err = f.missing()
+		}
+		return out, oneofs, err
+	}
+	if oneofs&f.oneof != 0 {
+		if err := checkOneof(m.oneofs[f.oneofIndex], i); err != nil {
+			return nil, 0, err
 		}
 	}
-	fields := m.fields
-	for k := range fields {
-		f := &fields[k]
-		slot := f.column.At(i)
-		if slot == vector.Absent || f.yields {
-			if f.required {
-				return nil, plan.In(plan.Bad("this required field is null; required=ignore leaves it out"), f.column.Name)
-			}
-			continue
-		}
-		var n uint64
-		var err error
-		switch f.op {
-		case opVarint64:
-			n = f.column.Bits64(slot)
-		case opInt32:
-			n = uint64(int32(f.column.Bits32(slot)))
-		case opUint32:
-			n = uint64(f.column.Bits32(slot))
-		case opBool:
-			if f.column.Bool(slot) {
-				n = 1
-			}
-		case opFixed64:
-			if bits := f.column.Bits64(slot); bits != 0 || !f.implicit {
-				out = binary.LittleEndian.AppendUint64(plan.AppendVarint(out, f.tag), bits)
-			}
-			continue
-		case opFixed32:
-			if bits := f.column.Bits32(slot); bits != 0 || !f.implicit {
-				out = binary.LittleEndian.AppendUint32(plan.AppendVarint(out, f.tag), bits)
-			}
-			continue
-		case opBytes:
-			if data := f.column.Bytes(slot); len(data) != 0 || !f.implicit {
-				if len(data) > m.settings.End-len(out) {
-					return nil, plan.ErrTooLarge
-				}
-				out = append(plan.AppendVarint(plan.AppendVarint(out, f.tag), uint64(len(data))), data...)
-			}
-			continue
-		case opMessage:
-			out = append(plan.AppendVarint(out, f.tag), 0)
-			start := len(out)
-			if out, err = f.message.write(out, slot); err != nil {
-				return nil, plan.In(err, f.column.Name)
-			}
-			out = setLength(out, start)
-			continue
-		case opRepeated:
-			if out, err = f.write(out, slot); err != nil {
-				return nil, plan.In(err, f.column.Name)
-			}
-			continue
-		case opValue:
-			before := len(out)
-			out = plan.AppendVarint(out, f.tag)
-			start := len(out)
-			if out, err = f.write(out, slot); err != nil {
-				return nil, plan.In(err, f.column.Name)
-			}
-			if f.implicit && isZero(out[start:]) {
-				out = out[:before]
-			}
-			continue
-		}
-		if n != 0 || !f.implicit {
-			out = plan.AppendVarint(plan.AppendVarint(out, f.tag), n)
-		}
+	before := len(out)
+	if f.op != opRepeated {
+		out = plan.AppendVarint(out, f.tag)
 	}
-	return out, nil
+	start := len(out)
+	if out, err = f.write(out, slot); err != nil {
+		return nil, 0, plan.In(err, f.column.Name)
+	}
+	if f.explicit == 0 && isZero(out[start:]) {
+		out = out[:before]
+	}
+	return out, oneofs | f.oneof, nil
 }
 
 // yieldDefaults serves Flink's mapping, which reads the absent members of a oneof
@@ -160,11 +129,8 @@ func yieldDefaults(members []*field, i int) {
 	}
 }
 
-// choose checks that item i sets at most one member of a oneof.
-func (m *message) choose(members []*field, i int) error {
-	if m.settings.Flink {
-		yieldDefaults(members, i)
-	}
+// checkOneof checks that item i sets at most one member.
+func checkOneof(members []*field, i int) error {
 	var chosen *field
 	for _, f := range members {
 		if f.column.At(i) == vector.Absent || f.yields {

@@ -77,16 +77,9 @@ func packed(s *plan.Settings, tag uint64, list *vector.Vector, e *element) plan.
 		}
 		out = append(out, 0)
 		start, end := len(out), s.End
-		switch {
-		case items.Dense() && e.op == opVarint64:
-			for i, last := items.At(from), items.At(to); i < last && len(out) <= end; i++ {
-				out = plan.AppendVarint(out, items.Bits64(i))
-			}
-		case items.Dense() && e.op == opInt32:
-			for i, last := items.At(from), items.At(to); i < last && len(out) <= end; i++ {
-				out = plan.AppendVarint(out, uint64(int32(items.Bits32(i))))
-			}
-		default:
+		if items.Dense() && e.op >= opVarint64 && e.op <= opSint32 {
+			out = appendVarints(out, &e.field, items.At(from), items.At(to), end)
+		} else {
 			for i := from; i < to && len(out) <= end; i++ {
 				if out, err = e.append(out, i); err != nil {
 					return nil, plan.Item(err, i-from)

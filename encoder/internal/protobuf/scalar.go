@@ -21,7 +21,7 @@ var integers = map[protoreflect.Kind]struct {
 }{
 	protoreflect.Int32Kind: {4, true, opInt32}, protoreflect.Int64Kind: {8, true, opVarint64},
 	protoreflect.Uint32Kind: {4, false, opUint32}, protoreflect.Uint64Kind: {8, false, opVarint64},
-	protoreflect.Sint32Kind: {4, true, opValue}, protoreflect.Sint64Kind: {8, true, opValue},
+	protoreflect.Sint32Kind: {4, true, opSint32}, protoreflect.Sint64Kind: {8, true, opSint64},
 	protoreflect.Fixed32Kind: {4, false, opFixed32}, protoreflect.Fixed64Kind: {8, false, opFixed64},
 	protoreflect.Sfixed32Kind: {4, true, opFixed32}, protoreflect.Sfixed64Kind: {8, true, opFixed64},
 }
@@ -45,6 +45,8 @@ func wireType(kind protoreflect.Kind) protowire.Type {
 func shortCut(kind protoreflect.Kind, v *vector.Vector) op {
 	integer, isInteger := integers[kind]
 	switch {
+	case !v.Direct():
+		return opValue
 	case isInteger && v.IsWhole() && v.Width == integer.width && v.Signed == integer.signed:
 		return integer.op
 	case kind == protoreflect.DoubleKind && v.Kind == vector.Float && v.Width == 8:

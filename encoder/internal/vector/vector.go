@@ -39,6 +39,8 @@ const Absent = -1
 // Vector is one column at any depth. At turns an item's index into a slot, and
 // the other methods read the value in a slot.
 type Vector struct {
+	Flat Flat
+
 	dense  bool // there are no nulls and no indirection
 	layout layout
 	Kind   Kind
@@ -171,6 +173,7 @@ func (v *Vector) Bind(data arrow.ArrayData) {
 		v.valid = nil
 	}
 	v.dense = v.valid == nil && len(v.hops) == 0 && v.Kind != Null
+	v.flatten()
 	if v.layout == views && v.Kind != List {
 		for k := 2; k < len(data.Buffers()); k++ {
 			v.shared = append(v.shared, buffer(k))
@@ -185,6 +188,7 @@ func (v *Vector) Bind(data arrow.ArrayData) {
 func (v *Vector) Unbind() {
 	clear(v.shared)
 	v.valid, v.values, v.data, v.shared = nil, nil, nil, v.shared[:0]
+	v.flatten()
 	for _, h := range v.hops {
 		h.indexes.Unbind()
 	}
