@@ -5,6 +5,7 @@ package main
 import "C"
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"github.com/wirecol/wirecol/internal/cmem"
@@ -19,6 +20,20 @@ func wirecol_test_panic() { panicPending.Store(true) } //nolint:revive // a C na
 
 //export wirecol_test_fail_allocations
 func wirecol_test_fail_allocations(fail C.int) { cmem.FailAllocations(fail != 0) } //nolint:revive // a C name
+
+// wirecol_test_empty_pools frees the C memory that idle Go objects hold. A leak
+// checker does not scan the Go heap, and would take that memory for lost.
+//
+//export wirecol_test_empty_pools
+func wirecol_test_empty_pools() { //nolint:revive // a C name
+	// A sync.Pool lets go at the second collection, and finalizers run after it.
+	for range 4 {
+		finalized := make(chan struct{})
+		runtime.SetFinalizer(new([64]byte), func(*[64]byte) { close(finalized) })
+		runtime.GC()
+		<-finalized
+	}
+}
 
 var nowhere *int
 

@@ -141,8 +141,8 @@ func goOrcClose(handle C.wirecol_orc_writer, e *C.wirecol_error) C.wirecol_statu
 		if err != nil {
 			return err
 		}
-		defer w.value.Abort() // it does nothing once Close has finished
 		if w.failed {
+			w.value.Abort()
 			return fault.New(fault.BadState, "the ORC writer had failed with an internal error, so its file is discarded")
 		}
 		return w.value.Close()

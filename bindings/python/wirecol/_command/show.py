@@ -5,6 +5,7 @@ import base64
 import functools
 import json
 import math
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,13 +21,14 @@ def head(args: argparse.Namespace) -> Status:
     inputs = list_inputs(args)
     decoder = open_decoder(args, inputs)
     rejects = Rejects(skip=args.on_error == "skip")
+    only_ascii = not sys.stdout.encoding.lower().startswith("utf")
     shown = 0
     for source in inputs:
         # One message at a time, so that nothing past the last row shown is judged.
         on_reject = functools.partial(rejects.add, source.name)
         for batch in read_rows(args, decoder, source, batch_rows=1, on_reject=on_reject):
             for row in batch[: args.rows - shown].to_struct_array():
-                print(printable(json.dumps(_json_value(row), ensure_ascii=False)))
+                print(printable(json.dumps(_json_value(row), ensure_ascii=only_ascii)))
                 shown += 1
             if shown == args.rows:
                 return rejects.report()
