@@ -29,8 +29,8 @@ func (b *Batch) More() bool { return b.Count > 0 || len(b.Records) > 0 }
 // Next reads the next record. On an error, r.Value holds the bytes that were
 // passed over: one record if its length is sound, and otherwise all that are left.
 func (b *Batch) Next(r *Record) error {
-	rest := cursor{data: b.Records}
-	body := rest.bytes()
+	all := cursor{data: b.Records}
+	body := all.bytes()
 	*r = Record{Offset: b.baseOffset}
 	if body == nil || b.Count == 0 {
 		err := fmt.Errorf("its last %d records are missing or have an impossible length", b.Count)
@@ -40,7 +40,7 @@ func (b *Batch) Next(r *Record) error {
 		r.Value, b.Records, b.Count = b.Records, nil, 0
 		return err
 	}
-	b.Records, b.Count = rest.data, b.Count-1
+	b.Records, b.Count = all.rest(), b.Count-1
 
 	c := cursor{data: body[min(1, len(body)):]} // the attributes are unused
 	r.Timestamp = b.baseTime
@@ -50,14 +50,14 @@ func (b *Batch) Next(r *Record) error {
 	r.Offset += c.varint()
 	r.Key, r.Value = c.bytes(), c.bytes()
 	count := c.varint()
-	r.Headers = c.data
+	r.Headers = c.rest()
 	for ; count > 0 && !c.bad; count-- {
 		if name := c.bytes(); name == nil {
-			c.bad = true
+			c.fail()
 		}
 		c.bytes()
 	}
-	if c.bad || count < 0 || len(c.data) > 0 {
+	if c.bad || count < 0 || len(c.rest()) > 0 {
 		*r = Record{Offset: r.Offset, Value: body}
 		return errBadRecord
 	}
@@ -73,7 +73,7 @@ type Headers []byte
 func (h Headers) Cut() (name, value []byte, rest Headers) {
 	c := cursor{data: h}
 	name, value = c.bytes(), c.bytes()
-	return name, value, c.data
+	return name, value, c.rest()
 }
 
 // Last returns the value of the last header of that name. It is nil if there is
@@ -88,32 +88,41 @@ func (h Headers) Last(wanted string) (last []byte) {
 	return last
 }
 
-// cursor reads zigzag varints and what they measure. After a fault it is empty.
+// cursor reads zigzag varints and what they measure. After a fault it is at the end.
 type cursor struct {
 	data []byte
+	at   int
 	bad  bool
 }
 
+func (c *cursor) rest() []byte { return c.data[c.at:] }
+
+func (c *cursor) fail() { c.at, c.bad = len(c.data), true }
+
 func (c *cursor) varint() int64 {
-	v, n := binary.Varint(c.data)
+	if c.at < len(c.data) && c.data[c.at] < 0x80 {
+		v := int64(c.data[c.at])
+		c.at++
+		return v>>1 ^ -(v & 1)
+	}
+	v, n := binary.Varint(c.rest())
 	if n <= 0 {
-		*c = cursor{bad: true}
+		c.fail()
 		return 0
 	}
-	c.data = c.data[n:]
+	c.at += n
 	return v
 }
 
 // bytes returns nil for a null, and after a fault.
 func (c *cursor) bytes() []byte {
 	size := c.varint()
-	if size < -1 || size > int64(len(c.data)) {
-		*c = cursor{bad: true}
+	if size < -1 || size > int64(len(c.data)-c.at) {
+		c.fail()
 	}
 	if c.bad || size == -1 {
 		return nil
 	}
-	b := c.data[:size]
-	c.data = c.data[size:]
-	return b
+	c.at += int(size)
+	return c.data[c.at-int(size) : c.at]
 }
