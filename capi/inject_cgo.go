@@ -16,16 +16,16 @@ var panicPending atomic.Bool
 // wirecol_test_panic makes the next call on a handle dereference nil.
 //
 //export wirecol_test_panic
-func wirecol_test_panic() { panicPending.Store(true) } //nolint:revive // a C name
+func wirecol_test_panic() { panicPending.Store(true) }
 
 //export wirecol_test_fail_allocations
-func wirecol_test_fail_allocations(fail C.int) { cmem.FailAllocations(fail != 0) } //nolint:revive // a C name
+func wirecol_test_fail_allocations(fail C.int) { cmem.FailAllocations(fail != 0) }
 
 // wirecol_test_empty_pools frees the C memory that idle Go objects hold. A leak
 // checker does not scan the Go heap, and would take that memory for lost.
 //
 //export wirecol_test_empty_pools
-func wirecol_test_empty_pools() { //nolint:revive // a C name
+func wirecol_test_empty_pools() {
 	// A sync.Pool lets go at the second collection, and finalizers run after it.
 	for range 4 {
 		finalized := make(chan struct{})

@@ -4,6 +4,7 @@ package main
 import "C"
 
 import (
+	"errors"
 	"io"
 	"unsafe"
 
@@ -61,13 +62,13 @@ func goStreamNext(handle C.wirecol_stream, rowsOut, rejectsOut *C.struct_ArrowAr
 		} else {
 			rows, rejects, err = s.TryNext()
 		}
-		switch err { //nolint:errorlint // a fault that wraps io.EOF is not the end of the input
-		case nil:
+		switch {
+		case err == nil:
 			putBatches(rowsOut, rejectsOut, rows, rejects)
 			*state = C.WIRECOL_STREAM_BATCH
-		case decoder.ErrFeedMore:
+		case errors.Is(err, decoder.ErrFeedMore):
 			*state = C.WIRECOL_STREAM_FEED_MORE
-		case io.EOF:
+		case err == io.EOF: // exactly: a fault that wraps io.EOF is not the end of the input
 			*state = C.WIRECOL_STREAM_DONE
 		default:
 			return err
