@@ -171,7 +171,7 @@ func (e *Encoder) encode(rows int) (*Batch, error) {
 	out := newOutput(rows, expected)
 	defer out.discard()
 	out.start(expected)
-	o.Items = o.maxBatchBytes
+	o.Call, o.Rows, o.Items = o.Call+1, rows, o.maxBatchBytes
 	for row := range rows {
 		var err error
 		if !b.isTombstone(row) {

@@ -29,6 +29,9 @@ type Settings struct {
 	TicksPerSecond int64 // of integer columns that hold timestamps or durations, or 0
 	MaxDepth       int
 
+	Call int // counts the encoder's calls, from 1
+	Rows int // of this call
+
 	// End is the length that the output may reach in this message. A writer
 	// checks it before each value that the schema does not bound.
 	End int
@@ -63,7 +66,7 @@ func (s *Settings) TooDeep() error {
 
 // In puts a column's name in front of the error's path.
 func In(err error, name string) error {
-	if e, ok := errors.AsType[*fault.Error](err); ok {
+	if e, ok := errors.AsType[*fault.Error](err); ok && name != "" {
 		if e.Path != "" && e.Path[0] != '[' {
 			name += "."
 		}

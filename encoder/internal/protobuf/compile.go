@@ -24,7 +24,7 @@ func (f Format) Compile(row *vector.Vector, s *plan.Settings) (plan.Write, error
 	if err != nil {
 		return nil, err
 	}
-	return m.write, nil
+	return withLanes(m, row), nil
 }
 
 type compiler struct {

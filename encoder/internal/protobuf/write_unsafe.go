@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/wirecol/wirecol/encoder/internal/plan"
+	"github.com/wirecol/wirecol/encoder/internal/vector"
 )
 
 const (
@@ -91,8 +92,7 @@ func (m *message) write(out []byte, i int) ([]byte, error) {
 			}
 			if size <= shortText && from+shortText <= column.Readable {
 				*(*byte)(unsafe.Add(base, at)) = byte(size)
-				*(*[16]byte)(unsafe.Add(base, at+1)) = *(*[16]byte)(unsafe.Add(column.Data, from))
-				*(*[16]byte)(unsafe.Add(base, at+17)) = *(*[16]byte)(unsafe.Add(column.Data, from+16))
+				copyShort(unsafe.Add(base, at+1), unsafe.Add(column.Data, from))
 				n = at + 1 + size
 				continue
 			}
@@ -124,6 +124,26 @@ func (m *message) write(out []byte, i int) ([]byte, error) {
 		}
 	}
 	return out[:n], nil
+}
+
+// copyShort moves shortText bytes in halves, which the compiler does not turn into a call.
+func copyShort(to, from unsafe.Pointer) {
+	*(*[16]byte)(to) = *(*[16]byte)(from)
+	*(*[16]byte)(unsafe.Add(to, 16)) = *(*[16]byte)(unsafe.Add(from, 16))
+}
+
+// varintOf returns the number that one of the varint ops writes.
+func varintOf(op op, column *vector.Flat, slot int) uint64 {
+	var n int64
+	if op == opVarint64 || op == opSint64 {
+		n = int64(column.Load64(slot))
+	} else if n = int64(column.Load32(slot)); op != opUint32 {
+		n = int64(int32(n))
+	}
+	if op >= opSint64 {
+		n = n<<1 ^ n>>63
+	}
+	return uint64(n)
 }
 
 func zigzag(n int64) uint64 { return uint64(n<<1 ^ n>>63) }
@@ -163,24 +183,12 @@ func putVarint(base unsafe.Pointer, at int, n uint64) int {
 // stops early once out is longer than end.
 func appendVarints(out []byte, f *field, from, to, end int) []byte {
 	const step = 64
-	column, op := f.column.Flat, f.op
+	column, op := &f.column.Flat, f.op
 	for ; from < to && len(out) <= end; from += step {
 		out = slices.Grow(out, step*binary.MaxVarintLen64)
 		base, n := unsafe.Pointer(unsafe.SliceData(out)), len(out)
 		for slot, last := from, min(to, from+step); slot < last; slot++ {
-			var number uint64
-			switch op {
-			case opVarint64:
-				number = column.Load64(slot)
-			case opInt32:
-				number = uint64(int32(column.Load32(slot)))
-			case opUint32:
-				number = uint64(column.Load32(slot))
-			case opSint64:
-				number = zigzag(int64(column.Load64(slot)))
-			default:
-				number = zigzag(int64(int32(column.Load32(slot))))
-			}
+			number := varintOf(op, column, slot)
 			if number < 1<<56 {
 				n = putShortVarint(base, n, number)
 			} else {
