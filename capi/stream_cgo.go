@@ -68,7 +68,7 @@ func goStreamNext(handle C.wirecol_stream, rowsOut, rejectsOut *C.struct_ArrowAr
 			*state = C.WIRECOL_STREAM_BATCH
 		case errors.Is(err, decoder.ErrFeedMore):
 			*state = C.WIRECOL_STREAM_FEED_MORE
-		case err == io.EOF: // exactly: a fault that wraps io.EOF is not the end of the input
+		case err == io.EOF: //nolint:errorlint // a fault that wraps io.EOF is not the end of the input
 			*state = C.WIRECOL_STREAM_DONE
 		default:
 			return err

@@ -62,7 +62,7 @@ def new_files():
 
 def test_convert_many_files(run):
     Path("in").write_bytes(gzip.compress(GOOD))
-    assert "wrote 100 rows to out.orc" in run("convert good in -o out.orc").err
+    assert "wrote 100 rows to out.orc" in run("convert good -o out.orc in").err
     assert read("out.orc") == shop.rows(50) * 2
 
 
@@ -215,6 +215,7 @@ def test_an_input_is_never_overwritten(run, flags):
         ("convert good -o out.orc --compression rar", 2, "zstd"),
         ("convert good -o out.orc --max-file-size big", 2, "512KiB"),
         ("convert good -o out.orc --schema good", 1, "not an Arrow"),
+        ("convert good -o out.orc --frame hex", 2, "no flag --frame"),
         ("convert good", 2, "--output"),
     ],
 )

@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from .. import _library
@@ -105,7 +106,17 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def parser() -> argparse.ArgumentParser:
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _parser()
+    # argparse leaves over the inputs that come after a flag, if any came before it.
+    args, rest = parser.parse_known_args(argv)
+    if flags := [word for word in rest if word.startswith("-") and word != "-"]:
+        parser.error(f"{args.command} has no flag {flags[0]}")
+    args.inputs += rest
+    return args
+
+
+def _parser() -> argparse.ArgumentParser:
     root = _Parser(prog="wirecol", description="Protobuf and Avro messages to Arrow and ORC.")
     root.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -139,19 +150,29 @@ def parser() -> argparse.ArgumentParser:
         type=_count,
         default=len(os.sched_getaffinity(0)),
         metavar="N",
-        help="all cores",
+        help="by default, one for each core",
     )
-    convert.add_argument("--batch-rows", type=_count, default=8192, metavar="N", help="8192")
+    convert.add_argument(
+        "--batch-rows",
+        type=_count,
+        default=8192,
+        metavar="N",
+        help="messages decoded at a time; 8192",
+    )
     convert.add_argument("-q", "--quiet", action="store_true", help="no progress bar or summary")
 
     head = command("head", "IN...", "print the first rows, as JSON lines", "+")
-    head.add_argument("-n", "--rows", type=_count, default=10, metavar="N", help="10")
+    head.add_argument("-n", "--rows", type=_count, default=10, metavar="N", help="how many; 10")
 
     schema = command("schema", "[IN]", "print the Arrow and ORC schemas", "*")
 
     for sub in (convert, head):
-        sub.add_argument("--on-error", choices=("fail", "skip"), help="at a bad message; fail")
-        sub.add_argument("--input-compression", metavar="auto|none|gzip|zstd", help="auto")
+        sub.add_argument("--on-error", choices=("fail", "skip"), help="what to do at a bad message")
+        sub.add_argument(
+            "--input-compression",
+            metavar="auto|none|gzip|zstd",
+            help="auto goes by the first bytes",
+        )
     for sub in (convert, head, schema):
         _add_decoding(sub)
     _add_flags(convert.add_argument_group("ORC (the first value is the default)"), _ORC)
