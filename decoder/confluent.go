@@ -1,8 +1,8 @@
 package decoder
 
 import (
+	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"github.com/wirecol/wirecol/decoder/internal/format"
 	"github.com/wirecol/wirecol/internal/cache"
@@ -24,35 +24,55 @@ const maxBoundReaders = 100
 
 // verdict is what becomes of the messages that have one frame.
 type verdict struct {
-	reader format.Reader // nil is the plan's own
-	reject *fault.Error
+	reader format.Reader
+	reject *fault.Error // without a Code, it fails the job
 }
 
 // unframer is a worker's state for prefix=confluent.
 type unframer struct {
-	frame    confluent.Frame
-	verdicts map[string]verdict // by the frame's bytes, for one job
-	bound    *cache.Cache[*writerSchema, verdict]
-	bodies   [][]byte
+	frame confluent.Frame
+	bound *cache.Cache[*writerSchema, verdict]
+
+	// These last for one job.
+	consulted bool
+	records   []kafka.Meta       // or nil
+	verdicts  map[string]verdict // by the frame's bytes
+	bodies    [256][]byte        // few enough that their messages stay in the first-level cache
+	stride    int                // how many bodies to prepare at a time
 }
 
-// unframe gives a job its bodies, and the readers and faults that the frames imply.
-func (w *worker) unframe(j *job, records []kafka.Meta) error {
-	w.bodies = slices.Grow(w.bodies[:0], len(j.messages))[:len(j.messages)]
-	j.bodies = w.bodies
-	defer clear(w.verdicts) // an unknown id may be known by the next call
-	consulted := w.writers.consulted()
-	for i := 0; i < len(j.messages); {
-		message := j.messages[i]
-		if j.bodies[i] = message; message == nil || j.faults != nil && j.faults[i] != nil {
-			i++
-			continue
+func (u *unframer) endJob() {
+	clear(u.verdicts)  // an unknown id may be known by the next call
+	clear(u.bodies[:]) // they point into the caller's memory
+	u.records = nil
+}
+
+// readFramed is a job's read for messages that have Confluent frames.
+func (w *worker) readFramed(run [][]byte, first, row int) (int, *fault.Error) {
+	for done := 0; done < len(run); {
+		block := run[done:min(done+max(w.stride, 1), len(run))]
+		count, reader, failure := w.unframe(block, w.records[min(first+done, len(w.records)):])
+		if count == 0 {
+			return done, failure
 		}
-		var header []byte
-		if records != nil {
-			header = records[i].Headers.Last(confluent.ValueHeader)
+		// What was prepared after a bad message is wasted, so then less is prepared.
+		if good, failure := reader.Read(w.bodies[:count], row+done); failure != nil {
+			if failure.Offset != fault.Nowhere {
+				failure.Offset += int64(len(block[good]) - len(w.bodies[good]))
+			}
+			w.stride = good
+			return done + good, failure
 		}
-		framed := message
+		done, w.stride = done+count, min(2*w.stride+1, len(w.bodies))
+	}
+	return len(run), nil
+}
+
+// unframe fills bodies for as many messages as go to one reader. If there are
+// none, the error says what is wrong with the first.
+func (w *worker) unframe(messages [][]byte, records []kafka.Meta) (count int, reader format.Reader, _ *fault.Error) {
+	for count < len(messages) {
+		framed, header := messages[count], frameHeader(records, count)
 		if header != nil {
 			framed = header
 		}
@@ -60,30 +80,39 @@ func (w *worker) unframe(j *job, records []kafka.Meta) error {
 			if header != nil {
 				reject.Path, reject.Offset = confluent.ValueHeader, fault.Nowhere
 			}
-			j.reject(i, reject)
-			i++
+			return count, reader, reject
+		}
+		frame := framed[:w.frame.Size]
+		v := w.verdictOn(frame)
+		if v.reject != nil || count > 0 && v.reader != reader {
+			return count, reader, v.reject
+		}
+		if reader = v.reader; header != nil {
+			w.bodies[count] = messages[count]
+			count++
 			continue
 		}
-		frame, end := framed[:w.frame.Size], i+1
-		if header == nil {
-			j.bodies[i] = message[len(frame):]
-			end += stripRun(frame, j.messages[end:], j.bodies[end:], after(records, end))
+		end := count + stripRun(frame, messages[count:], w.bodies[count:])
+		for count++; count < min(end, len(records)) && frameHeader(records, count) == nil; {
+			count++
 		}
-		if consulted {
-			if err := w.judgeRun(j, frame, i, end); err != nil {
-				return err
-			}
+		if len(records) == 0 {
+			count = end
 		}
-		i = end
 	}
-	return nil
+	return count, reader, nil
 }
 
-func after(records []kafka.Meta, n int) []kafka.Meta { return records[min(n, len(records)):] }
+func frameHeader(records []kafka.Meta, i int) []byte {
+	if i >= len(records) || len(records[i].Headers) == 0 {
+		return nil
+	}
+	return records[i].Headers.Last(confluent.ValueHeader)
+}
 
 // stripRun takes the frame off the messages that begin with it, and returns how
 // many do. Nearly all of a topic's messages go this way.
-func stripRun(frame []byte, messages, bodies [][]byte, records []kafka.Meta) int {
+func stripRun(frame []byte, messages, bodies [][]byte) int {
 	size := len(frame)
 	var first, all [8]byte
 	copy(first[:], frame)
@@ -95,10 +124,7 @@ func stripRun(frame []byte, messages, bodies [][]byte, records []kafka.Meta) int
 			if binary.LittleEndian.Uint64(m)&mask != word {
 				return i
 			}
-		} else if len(m) < size || string(m[:size]) != string(frame) {
-			return i
-		}
-		if i < len(records) && len(records[i].Headers) > 0 && records[i].Headers.Last(confluent.ValueHeader) != nil {
+		} else if !bytes.HasPrefix(m, frame) {
 			return i
 		}
 		bodies[i] = m[size:]
@@ -106,30 +132,20 @@ func stripRun(frame []byte, messages, bodies [][]byte, records []kafka.Meta) int
 	return len(messages)
 }
 
-// judgeRun applies the verdict on the frame just parsed to the messages from up to to.
-func (w *worker) judgeRun(j *job, frame []byte, from, to int) error {
+// verdictOn judges the frame just parsed, once for each job.
+func (w *worker) verdictOn(frame []byte) verdict {
+	if !w.consulted {
+		return verdict{reader: w.reader}
+	}
 	v, known := w.verdicts[string(frame)]
 	if !known {
 		var err error
 		if v, err = w.judge(); err != nil {
-			return err
+			v.reject = fault.From(err)
 		}
 		w.verdicts[string(frame)] = v
 	}
-	if v == (verdict{}) {
-		return nil
-	}
-	if v.reader != nil && j.readers == nil {
-		j.readers = make([]format.Reader, len(j.messages))
-	}
-	for i := from; i < to; i++ {
-		if v.reject != nil {
-			j.reject(i, v.reject)
-		} else {
-			j.readers[i] = v.reader
-		}
-	}
-	return nil
+	return v
 }
 
 // judge looks up the frame just parsed. An error fails the call: only the
@@ -139,7 +155,7 @@ func (w *worker) judge() (verdict, error) {
 	writer, err := w.writers.find(id)
 	switch unknown := isUnknownSchema(err); {
 	case unknown && w.unknownSchema == unknownReader:
-		return verdict{}, nil
+		return verdict{reader: w.reader}, nil
 	case unknown && w.unknownSchema == unknownReject:
 		return verdict{reject: fault.Reject(fault.UnknownSchema, "", fault.Nowhere, "%v", err)}, nil
 	case unknown:
@@ -153,7 +169,7 @@ func (w *worker) judge() (verdict, error) {
 	}
 	switch name := writer.outline.Message(w.frame.Indexes); name {
 	case w.format.Name():
-		return verdict{}, nil
+		return verdict{reader: w.reader}, nil
 	case "":
 		return wrongType("%v has no message at the indexes %v", id, w.frame.Indexes), nil
 	default:

@@ -21,13 +21,15 @@ type engine struct {
 
 // job is the messages of one call. Each slice is nil, or as long as messages.
 type job struct {
-	messages [][]byte        // as they came; nil is a tombstone
-	bodies   [][]byte        // what is decoded, if messages have a prefix: a suffix of each
-	readers  []format.Reader // for each writer schema; nil means the plan's own
-	faults   []*fault.Error  // the messages already known to be bad
+	messages [][]byte       // as they came; nil is a tombstone
+	faults   []*fault.Error // the messages already known to be bad
 
 	firstIndex int64
 	positions  []int64
+
+	// read, unless nil, is called in place of the plan's reader, with a run of the
+	// messages and the place of its first. An error without a Code fails the job.
+	read func(run [][]byte, first, row int) (int, *fault.Error)
 
 	// addColumns fills the layout's added columns, for a message that became a row.
 	addColumns func(root *column.Column, message, row int)
@@ -54,9 +56,6 @@ func newEngine(p *plan, l layout) (*engine, error) {
 }
 
 func (e *engine) run(j job) (result, error) {
-	if j.bodies == nil {
-		j.bodies = j.messages
-	}
 	rows, bad, used, err := e.attempt(&j, 0, len(j.messages))
 	if errors.Is(err, column.ErrFull) {
 		var count int
@@ -87,10 +86,10 @@ func (e *engine) run(j job) (result, error) {
 
 // attempt decodes the messages from up to to as one batch, and returns where it stopped.
 func (e *engine) attempt(j *job, from, to int) (rows *Batch, bad []reject, stop int, err error) {
-	inputBytes, plain := 0, j.faults == nil && j.readers == nil
-	for _, body := range j.bodies[from:to] {
-		inputBytes += len(body)
-		if body == nil || len(body) > e.maxMessageBytes {
+	inputBytes, plain := 0, j.faults == nil
+	for _, message := range j.messages[from:to] {
+		inputBytes += len(message)
+		if message == nil || len(message) > e.maxMessageBytes {
 			plain = false
 		}
 	}
@@ -110,6 +109,9 @@ func (e *engine) attempt(j *job, from, to int) (rows *Batch, bad []reject, stop 
 			if stop, row = stop+done, row+made; failure == nil {
 				continue
 			}
+			if failure.Code == "" {
+				return 0, failure
+			}
 			e.builder.Root.Clear(row, row+1)
 			if j.strict && j.mayCut && stop > from {
 				break
@@ -125,11 +127,10 @@ func (e *engine) attempt(j *job, from, to int) (rows *Batch, bad []reject, stop 
 	return rows, bad, stop, err
 }
 
-// endOfRun returns the end of the messages that one reader can take in one call.
+// endOfRun returns the end of the messages that a reader can take in one call.
 func (e *engine) endOfRun(j *job, from, to int) int {
 	for i := from; i < to; i++ {
-		if j.bodies[i] == nil || len(j.bodies[i]) > e.maxMessageBytes ||
-			j.faults != nil && j.faults[i] != nil || j.readers != nil && j.readers[i] != j.readers[from] {
+		if j.messages[i] == nil || len(j.messages[i]) > e.maxMessageBytes || j.faults != nil && j.faults[i] != nil {
 			return i
 		}
 	}
@@ -140,21 +141,17 @@ func (e *engine) endOfRun(j *job, from, to int) int {
 // reader takes. It returns the messages done and the rows made before any failure.
 func (e *engine) read(j *job, from, to, row int) (done, made int, failure *fault.Error) {
 	switch {
+	case from < to && j.read != nil:
+		done, failure = j.read(j.messages[from:to], from, row)
+		return done, done, failure
 	case from < to:
-		reader := e.reader
-		if j.readers != nil && j.readers[from] != nil {
-			reader = j.readers[from]
-		}
-		done, failure = reader.Read(j.bodies[from:to], row)
-		if failure != nil && failure.Offset != fault.Nowhere {
-			failure.Offset += int64(len(j.messages[from+done]) - len(j.bodies[from+done]))
-		}
+		done, failure = e.reader.Read(j.messages[from:to], row)
 		return done, done, failure
 	case j.faults != nil && j.faults[from] != nil:
 		return 0, 0, j.faults[from]
-	case j.bodies[from] != nil:
+	case j.messages[from] != nil:
 		return 0, 0, fault.Reject(fault.OverLimit, "", fault.Nowhere,
-			"the message has %d bytes, more than max_message_bytes=%d", len(j.bodies[from]), e.maxMessageBytes)
+			"the message has %d bytes, more than max_message_bytes=%d", len(j.messages[from]), e.maxMessageBytes)
 	}
 	return e.readTombstone(row)
 }

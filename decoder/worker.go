@@ -37,10 +37,8 @@ func newWorker(p *plan, l layout, writers *writerSchemas) (*worker, error) {
 // decode runs a job whose messages may have Confluent frames.
 func (w *worker) decode(j job, records []kafka.Meta) (result, error) {
 	if w.Confluent {
-		defer func() { clear(w.bodies) }() // they point into the caller's memory
-		if err := w.unframe(&j, records); err != nil {
-			return result{}, err
-		}
+		w.consulted, w.records, j.read = w.writers.consulted(), records, w.readFramed
+		defer w.endJob()
 	}
 	return w.run(j)
 }
@@ -72,7 +70,7 @@ func (w *worker) decodeWrittenWith(j job, writer []byte) (result, error) {
 	if w.file.reject != nil {
 		return result{}, fault.New(fault.BadSchema, "%s", w.file.reject.Reason)
 	}
-	j.readers = slices.Repeat([]format.Reader{w.file.reader}, len(j.messages))
+	j.read = func(run [][]byte, _, row int) (int, *fault.Error) { return w.file.reader.Read(run, row) }
 	return w.run(j)
 }
 

@@ -63,8 +63,9 @@ func (r *Reader) judge(out *Frames) {
 	if r.config.Framing != Varint || len(r.head) == 0 || r.head[0] != 0 {
 		return
 	}
+	doubted := out.Hint != "" && len(r.head) == headBytes // one long message can fill the head
 	for _, name := range []string{"u32be", "grpc"} {
-		if e := r.examine(name); (e.good >= 2 || out.Hint != "") && e.convinces(&r.config, name) {
+		if e := r.examine(name); (e.good >= 2 || doubted) && e.convinces(&r.config, name) {
 			out.Reset()
 			out.Reject(nil, 0, badFrame("%s", wrongFraming(Varint, name)))
 			r.done = true

@@ -123,6 +123,7 @@ func TestCompressedInputCutShortOrDamaged(t *testing.T) {
 }
 
 func TestRawInputThatBeginsLikeAMagicNumber(t *testing.T) {
+	skipIfShort(t)
 	sized := func(start string, size int) []byte {
 		for n := size - len(start); ; n-- {
 			if m := append([]byte(start), message(0, strings.Repeat("a", n))...); len(m) == size {
@@ -158,6 +159,7 @@ func TestRawInputThatBeginsLikeAMagicNumber(t *testing.T) {
 }
 
 func TestTheWrongFramingIsNamed(t *testing.T) {
+	skipIfShort(t)
 	framings := append(slices.Clone(allFramings), "single")
 	for _, n := range []int{5, 3000} {
 		for _, actual := range framings {
@@ -177,6 +179,7 @@ func TestTheWrongFramingIsNamed(t *testing.T) {
 }
 
 func TestAMessageOverTheLimitIsNotBuffered(t *testing.T) {
+	skipIfShort(t)
 	const pieces = 64
 	piece := bytes.Repeat([]byte("A"), 1<<20)
 	for framing, start := range map[string]string{"varint": "\x80\x80\x80\x20", "u32be": "\x04\x00\x00\x00", "base64": ""} {

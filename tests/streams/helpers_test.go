@@ -216,3 +216,9 @@ func contains(t testing.TB, what string, got any, want string) {
 		t.Errorf("%s: got %.300q, want %q in it", what, g, want)
 	}
 }
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow, and on one thread")
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -231,8 +232,43 @@ func TestConfluentFramesInPrefixAndHeader(t *testing.T) {
 	))
 	equal(t, "ids", got.rows.column(0), "1 2 3 4 5 0 (null)")
 	equal(t, "codes", got.rejects.column(code), "malformed bad_frame bad_frame invalid_utf8")
+	equal(t, "the offset counts the frame", got.rejects[3][offset] >= "6", true)
 	equal(t, "the bytes as they came", got.rejects[3][original], string(byID)+"\x12\x01\xff")
 
 	_, err := open(t, "").Decode([][]byte{slices.Concat(byID, message(1, ""))})
 	contains(t, "without the option", err, "prefix=confluent")
+}
+
+func TestLongRunsOfMixedFramesAndBadMessages(t *testing.T) {
+	d := open(t, "prefix=confluent unknown_schema=reject")
+	for id := range int32(2) {
+		if err := d.AddSchema(id, descriptor()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	random := rand.New(rand.NewPCG(2, 3))
+	var messages [][]byte
+	var good, bad []string
+	for i, m := range sample(5000) {
+		frame, outcome := []byte{0, 0, 0, 0, 0, 0}, &bad
+		switch random.IntN(5 + i/1000%2*2000) { // long stretches have few oddities
+		case 0:
+			frame[4] = 9
+		case 1:
+			frame[0] = 2
+		case 2:
+			m = m[:len(m)-1]
+		case 3:
+			frame, outcome = []byte{0, 0, 0, 0, 1, 2, 0}, &good
+		default:
+			outcome = &good
+		}
+		messages, *outcome = append(messages, append(frame, m...)), append(*outcome, fmt.Sprint(i))
+	}
+	got, _ := decodeKafka(t, d, batch(0, 0, values(messages...)...))
+	streamed := read(t, stream(t, d, "framing=u32le"), frame("u32le", messages...), 1<<16)
+	for _, out := range []output{got, streamed} {
+		equal(t, "rows", out.rows.column(0), strings.Join(good, " "))
+		equal(t, "rejects", out.rejects.column(index), strings.Join(bad, " "))
+	}
 }

@@ -37,6 +37,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 }
 
 func TestBatchesEndAtASizeToo(t *testing.T) {
+	skipIfShort(t)
 	large := message(0, strings.Repeat("a", 8<<20))
 	got := readAll(t, "columns=id", "", frame("varint", slices.Repeat([][]byte{large}, 6)...))
 	equal(t, "batches", got.batches, "[4 2]")
