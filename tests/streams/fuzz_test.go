@@ -27,7 +27,6 @@ func FuzzFraming(f *testing.F) {
 		if len(data) > 4096 {
 			return
 		}
-		// Whether a stream is wrongly framed is judged at its first batch, so that takes it all.
 		d, o := open(t, fuzzLimits), "framing="+framings[int(framing)%len(framings)]
 		whole := read(t, stream(t, d, o), data, 1<<20)
 		pieces := read(t, stream(t, d, o+" threads=2"), data, 1+int(piece))
