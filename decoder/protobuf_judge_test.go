@@ -13,6 +13,7 @@ import (
 
 	"github.com/wirecol/wirecol/decoder"
 	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/kernel"
 	"github.com/wirecol/wirecol/internal/prototest"
 )
 
@@ -22,6 +23,8 @@ type judge struct {
 	oracle  *prototest.Oracle
 	decoder *decoder.Decoder
 	cramped bool // max_batch_bytes is so low that any message or call may pass it
+
+	assemblyFirst bool
 }
 
 func newJudge(t testing.TB, s *prototest.Schema, o *prototest.Oracle) *judge {
@@ -46,6 +49,17 @@ func judgeOf(t testing.TB, file, options string) *judge {
 	t.Helper()
 	s := schemaOfM(t, file)
 	return newJudge(t, s, prototest.NewOracle(s, optionPairs(options)))
+}
+
+// withoutOracle is for what the oracle does not model. It serves tryDecode only.
+func withoutOracle(t testing.TB, file, options string, target *arrow.Schema) *judge {
+	t.Helper()
+	d, err := decoder.Open(schemaOfM(t, file).Descriptor, optionPairs("message=M "+options), target)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(d.Close)
+	return &judge{decoder: d}
 }
 
 func schemaOfM(t testing.TB, file string) *prototest.Schema {
@@ -155,7 +169,28 @@ func (j *judge) compareStrict(messages [][]byte, rows []string, rejects []fault.
 	return err
 }
 
+// tryDecode runs both the assembly and the portable code, which must agree. They
+// take turns to go first, since the first meets buffers sized for another batch.
 func (j *judge) tryDecode(messages [][]byte) ([]string, []fault.Error, error) {
+	if !kernel.AVX2 {
+		return j.tryDecodeOnce(messages)
+	}
+	defer func() { kernel.AVX2 = true }()
+	j.assemblyFirst = !j.assemblyFirst
+	kernel.AVX2 = j.assemblyFirst
+	rows, rejects, err := j.tryDecodeOnce(messages)
+	if err != nil {
+		return nil, nil, err
+	}
+	kernel.AVX2 = !kernel.AVX2
+	twinRows, twinRejects, err := j.tryDecodeOnce(messages)
+	if err == nil && !j.cramped && (!slices.Equal(rows, twinRows) || !slices.Equal(rejects, twinRejects)) {
+		err = fmt.Errorf("with AVX2=%t the outcome is\n%v %v, and otherwise\n%v %v", kernel.AVX2, twinRows, twinRejects, rows, rejects)
+	}
+	return rows, rejects, err
+}
+
+func (j *judge) tryDecodeOnce(messages [][]byte) ([]string, []fault.Error, error) {
 	rowBatch, rejectBatch, err := j.decoder.TryDecode(messages)
 	if err != nil {
 		return nil, nil, err

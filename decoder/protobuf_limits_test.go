@@ -119,7 +119,11 @@ func TestProtobufMaxBatchBytes(t *testing.T) {
 	})
 	t.Run("two bytes name a long field in JSON", func(t *testing.T) {
 		j := judgeOf(t, proto3M(`M next = 1; repeated M all = 2; optional int32 `+long+` = 3;`), options)
-		j.wantLimit(t, "max_batch_bytes", lengthDelimited(1, bytes.Repeat([]byte{0x12, 2, 0x18, 0}, 50_000)), 64*limit)
+		j.wantLimit(t, "max_batch_bytes", lengthDelimited(1, bytes.Repeat([]byte{0x12, 2, 0x18, 0}, 50_000)), 16*limit)
+	})
+	t.Run("one byte names a long enum value in JSON", func(t *testing.T) {
+		j := judgeOf(t, proto3M(`enum E { `+long+` = 0; } M next = 1; repeated E r = 2;`), options)
+		j.wantLimit(t, "max_batch_bytes", lengthDelimited(1, lengthDelimited(2, make([]byte, 4000))), 16*limit)
 	})
 	t.Run("many small messages fail the call", func(t *testing.T) {
 		j := judgeOf(t, proto3M(`bytes b = 1;`), options)

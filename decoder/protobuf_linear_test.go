@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -12,7 +13,10 @@ import (
 // These inputs make a careless decoder quadratic. Each must give the right rows
 // in memory that is a fixed multiple of its size.
 func TestProtobufLargeInputsAreLinear(t *testing.T) {
-	const n = 100_000
+	n := 100_000
+	if testing.Short() {
+		n = 5000
+	}
 	file := proto3M(`message In { string s = 1; repeated string r = 2; map<string, int32> m = 3; }
 		map<string, int32> by_text = 1; map<uint64, In> by_number = 2; In inner = 3; M next = 4;
 		oneof o { string s = 5; In x = 6; } google.protobuf.Timestamp t = 7;`)
@@ -51,6 +55,12 @@ func TestProtobufLargeInputsAreLinear(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Clearing every column of the member at each flip would take 10^9 steps.
+func TestProtobufFlipsOfAWideMemberAreCheap(t *testing.T) {
+	file := proto3M(`message Wide {` + numberedFields(10_000, "int64 f%d = %[1]d;") + `} oneof o { Wide w = 1; int32 n = 2; }`)
+	withoutOracle(t, file, "", nil).checkCases(t, []wireCase{{"flips", strings.Repeat("0a020801 1007", 100_000), "{n:7}"}})
 }
 
 func TestProtobufDisplacedValuesAreNotKept(t *testing.T) {

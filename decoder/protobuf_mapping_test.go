@@ -42,6 +42,17 @@ func TestProtobufWellKnownTypes(t *testing.T) {
 	})
 }
 
+func TestProtobufPlacesOfFaultsInJSON(t *testing.T) {
+	checkWireTables(t, []wireTable{
+		{proto3M(`repeated google.protobuf.Value v = 1; map<int32, google.protobuf.Value> m = 2;
+			M next = 3; repeated M all = 4; string s = 5;`), "", []wireCase{
+			{"far into a list", strings.Repeat("0a020800", 300) + "0a00", "not_json v[300]@1200"},
+			{"no offset once entries have moved", "1206 0801 12020800 1206 0801 12020800 1204 0802 1200", "not_json m[1].value@-1"},
+			{"an element inside the text", "1a07 2200 2203 2a01ff", "invalid_utf8 next.all[1].s@6"},
+		}},
+	})
+}
+
 func TestProtobufRecursion(t *testing.T) {
 	tree := proto2M(`optional int64 node_id = 1; optional M next = 2; repeated M all = 3;`)
 	checkWireTables(t, []wireTable{
@@ -75,22 +86,30 @@ func TestProtobufProjectionAndExplode(t *testing.T) {
 }
 
 func TestProtobufExplodesMaps(t *testing.T) {
-	s := schemaOfM(t, proto3M(`message In { repeated int32 r = 1; } map<string, In> m = 1; int32 n = 2;`))
-	message := hexBytes(t, "0a07 0a0161 12020801 0a03 0a0162 0a09 0a0161 120408020803 1007")
-	for path, want := range map[string]string{
-		"m":   `{m:{key:"b" value:{r:[]}} n:7} {m:{key:"a" value:{r:[2 3]}} n:7}`,
-		"m.r": `{m:{key:"a" value:{r:2}} n:7} {m:{key:"a" value:{r:3}} n:7}`,
-	} {
-		d, err := decoder.Open(s.Descriptor, optionPairs("message=M explode="+path), nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		rows, _, err := (&judge{decoder: d}).tryDecode([][]byte{message})
-		if got := strings.Join(rows, " "); err != nil || got != want {
-			t.Errorf("explode=%s gives %s (error %v), want %s", path, got, err, want)
-		}
-		d.Close()
+	file := proto3M(`message In { repeated int32 r = 1; } map<string, In> m = 1; int32 n = 2;`)
+	const input = "0a07 0a0161 12020801 0a03 0a0162 0a09 0a0161 120408020803 1007"
+	withoutOracle(t, file, "explode=m", nil).checkCases(t, []wireCase{
+		{"a row for each key", input, `{m:{key:"b" value:{r:[]}} n:7} {m:{key:"a" value:{r:[2 3]}} n:7}`},
+	})
+	withoutOracle(t, file, "explode=m.r", nil).checkCases(t, []wireCase{
+		{"through the values", input, `{m:{key:"a" value:{r:2}} n:7} {m:{key:"a" value:{r:3}} n:7}`},
+	})
+}
+
+func TestProtobufTargetIsTheOutput(t *testing.T) {
+	target := arrow.NewSchema([]arrow.Field{
+		{Name: "n", Type: arrow.PrimitiveTypes.Int8, Metadata: arrow.NewMetadata([]string{"id"}, []string{"7"})},
+		{Name: "deleted", Type: arrow.FixedWidthTypes.Boolean},
+	}, nil)
+	j := withoutOracle(t, proto2M(`optional int32 n = 1;`), "tombstone_column=deleted", target)
+	if !j.decoder.Schema().Equal(target) {
+		t.Errorf("the schema is %s", j.decoder.Schema())
 	}
+	j.checkCases(t, []wireCase{
+		{"the last value is the one that must fit", "088001 087f", "{n:127 deleted:false}"},
+		{"a value that does not fit", "0801 088001", "out_of_range n@2"},
+		{"absent, and not nullable", "", "missing_required n@*"},
+	})
 }
 
 func TestProtobufTombstones(t *testing.T) {
@@ -136,7 +155,9 @@ func TestProtobufMetadata(t *testing.T) {
 }
 
 func TestProtobufRefusesOptionsThatDoNotFit(t *testing.T) {
-	s := schemaOfM(t, proto3M(`message In { int32 a = 1; } In inner = 1; string text = 2;`))
+	s := schemaOfM(t, proto3M(`message In { int32 a = 1; } In inner = 1; string text = 2; map<int32, int32> m = 3;`))
+	sorted := arrow.MapOf(arrow.PrimitiveTypes.Int32, arrow.PrimitiveTypes.Int32)
+	sorted.KeysSorted = true
 	target := func(name string, t arrow.DataType) *arrow.Schema {
 		return arrow.NewSchema([]arrow.Field{{Name: name, Type: t, Nullable: true}}, nil)
 	}
@@ -152,6 +173,8 @@ func TestProtobufRefusesOptionsThatDoNotFit(t *testing.T) {
 		{"tombstone_column=text", nil, "text"},
 		{"enums=ordinal", nil, "number"},
 		{"colums=text", nil, "columns"},
+		{"", target("m", sorted), "sorted"},
+		{"tombstone_column=deleted", target("deleted", arrow.BinaryTypes.String), "deleted"},
 		{"", target("nope", arrow.BinaryTypes.String), "nope"},
 		{"", target("text", arrow.PrimitiveTypes.Int64), "text"},
 	} {

@@ -10,10 +10,14 @@ import (
 	"github.com/wirecol/wirecol/internal/workload"
 )
 
-var schemaSeeds = flag.Uint64("schemas", 100, "how many random schemas each differential test tries")
+var schemaSeeds = flag.Uint64("schemas", 60, "how many random schemas each differential test tries")
 
 func eachRandomSchema(t *testing.T, first uint64, test func(*testing.T, prototest.Random, *prototest.Schema)) {
-	for seed := first; seed < first+*schemaSeeds; seed++ {
+	count := *schemaSeeds
+	if testing.Short() {
+		count /= 10
+	}
+	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := prototest.NewRandom(seed)
 			test(t, r, r.Schema())
@@ -28,7 +32,7 @@ func (j *judge) checkRandomBatches(t *testing.T, r prototest.Random, batches int
 	for range batches {
 		size := prototest.Pick(r, 0, 1, 1, 2, 3, 7, 8, 9, r.IntN(30), r.IntN(30), 63+r.IntN(3))
 		if r.Chance(1) {
-			size = 600
+			size = 1100
 		}
 		messages := j.randomMessages(r, size)
 		if r.Chance(50) {

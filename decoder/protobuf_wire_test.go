@@ -3,12 +3,14 @@ package decoder_test
 import (
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
 
 // A wireCase is one message, in hex, and its outcome: rows in the notation of
-// prototest.Rows, or a reject as "code path@offset". An offset of * is any.
+// prototest.Rows, or a reject as "code path@offset". An offset of * is any,
+// and -1 is none.
 type wireCase struct{ name, input, want string }
 
 type wireTable struct {
@@ -30,25 +32,32 @@ func hexBytes(t testing.TB, text string) []byte {
 func checkWireTables(t *testing.T, tables []wireTable) {
 	for _, table := range tables {
 		j := judgeOf(t, table.file, table.options)
+		j.checkCases(t, table.cases)
 		var batch [][]byte
 		for _, c := range table.cases {
 			batch = append(batch, hexBytes(t, c.input))
-			t.Run(c.name, func(t *testing.T) {
-				rows, rejects, err := j.tryDecode(batch[len(batch)-1:])
-				got := strings.Join(rows, " ")
-				for _, r := range rejects {
-					offset := fmt.Sprint(r.Offset)
-					if strings.HasSuffix(c.want, "@*") {
-						offset = "*"
-					}
-					got += r.Code + " " + r.Path + "@" + offset
-				}
-				if err != nil || got != c.want {
-					t.Errorf("%s gives %s (error %v), want %s\n%s", c.input, got, err, c.want, j)
-				}
-			})
 		}
 		t.Run("oracle", func(t *testing.T) { j.check(t, batch...) })
+	}
+}
+
+func (j *judge) checkCases(t *testing.T, cases []wireCase) {
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			// The first copy opens the columns, so that the fast loop takes the second.
+			message := slices.Grow(hexBytes(t, c.input), 64)
+			rows, rejects, err := j.tryDecode([][]byte{message, message})
+			for _, r := range rejects {
+				offset := fmt.Sprint(r.Offset)
+				if strings.HasSuffix(c.want, "@*") {
+					offset = "*"
+				}
+				rows = append(rows, r.Code+" "+r.Path+"@"+offset)
+			}
+			if got := strings.Join(rows, " "); err != nil || got != strings.TrimSpace(c.want+" "+c.want) {
+				t.Errorf("%.200s twice gives %s (error %v), want %s twice", c.input, got, err, c.want)
+			}
+		})
 	}
 }
 

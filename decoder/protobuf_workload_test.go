@@ -41,6 +41,9 @@ func (j *judge) decodeAndRelease(t testing.TB, messages [][]byte) {
 func TestProtobufWorkloadsNeedNoAllocationPerRow(t *testing.T) {
 	for _, name := range workload.Generated() {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && name == "envelope" {
+				t.Skip("it is large")
+			}
 			j, messages := workloadJudge(t, name, 2000)
 			j.check(t, messages[:100]...)
 			many := testing.AllocsPerRun(3, func() { j.decodeAndRelease(t, messages) })

@@ -12,6 +12,9 @@ import (
 
 // Apart from the listed departures, the rewriting changes no verdict and no value.
 func TestOracleEqualsPlainProtobufGo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it runs none of the library's code")
+	}
 	seen := make(map[string]int)
 	for seed := range uint64(200) {
 		r := NewRandom(seed)
