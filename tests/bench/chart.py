@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from html import escape
 
-from results import Comparison
+from results import Comparison, show_ratio
 
 _LABEL_WIDTH = 300
 _PLOT_WIDTH = 440
@@ -45,7 +45,7 @@ def _bar(case: Comparison, ratio: float, y: int) -> list[str]:
     parts = [
         f'<text x="{_LABEL_WIDTH - 8}" y="{y}" text-anchor="end">{escape(case.title)}</text>',
         f'<rect x="{left}" y="{y - 10}" width="{right - left}" height="12" fill="{colour}"/>',
-        f'<text x="{max(right, _x(case.target or 1)) + 5}" y="{y}">{ratio:.2f}x</text>',
+        f'<text x="{max(right, _x(case.target or 1)) + 5}" y="{y}">{show_ratio(ratio)}</text>',
     ]
     if case.target:
         parts.append(f'<path d="M{_x(case.target)} {y - 12}v16" stroke="black" stroke-width="2"/>')

@@ -80,7 +80,7 @@ def _number(value: float) -> str:
 
 
 def _times(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.2f}x"
+    return "" if ratio is None else results.show_ratio(ratio)
 
 
 def _median(line: Line, clock: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,6 +61,11 @@ class Comparison:
 def median(line: Line, clock: str) -> float:
     """Return the median nanoseconds a row."""
     return float(statistics.median(line[f"{clock}_ns"]))
+
+
+def show_ratio(ratio: float) -> str:
+    """Round down, so that a miss never reads like its target."""
+    return f"{math.floor(ratio * 100) / 100:.2f}x"
 
 
 def read(directory: Path) -> dict[str, list[Comparison]]:

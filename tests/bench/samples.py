@@ -6,9 +6,9 @@ import itertools
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from google.protobuf import descriptor_pb2
-from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.message import Message
 from google.transit.gtfs_realtime_pb2 import FeedMessage
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -28,7 +28,7 @@ def _entities(data: bytes) -> Sequence[Message]:
     return list(FeedMessage.FromString(data).entity)
 
 
-def _add_with_imports(file: FileDescriptor, files: descriptor_pb2.FileDescriptorSet) -> None:
+def _add_with_imports(file: Any, files: descriptor_pb2.FileDescriptorSet) -> None:
     if all(file.name != known.name for known in files.file):
         for dependency in file.dependencies:
             _add_with_imports(dependency, files)
