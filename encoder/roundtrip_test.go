@@ -118,7 +118,7 @@ func parse(t *testing.T, s *prototest.Schema, data []byte) proto.Message {
 
 func TestDecodingThenEncodingGivesAnEqualMessage(t *testing.T) {
 	compared := 0
-	for seed := range uint64(300) {
+	for seed := range seeds(300) {
 		r := prototest.NewRandom(seed)
 		s := r.Schema()
 		o := options{
@@ -141,7 +141,7 @@ func TestDecodingThenEncodingGivesAnEqualMessage(t *testing.T) {
 			compared++
 		}
 	}
-	if compared < 3000 {
+	if compared < int(seeds(3000)) {
 		t.Errorf("only %d messages were compared", compared)
 	}
 	if held := cmem.Allocated(); held != 0 {
@@ -153,7 +153,7 @@ func TestDecodingThenEncodingGivesAnEqualMessage(t *testing.T) {
 // reads the encoded message with protobuf-go, and must find the same rows.
 func TestEveryDecoderOptionIsReversed(t *testing.T) {
 	compared := 0
-	for seed := range uint64(600) {
+	for seed := range seeds(600) {
 		r := prototest.NewRandom(seed)
 		s := r.Schema()
 		oracle := r.Oracle(s)
@@ -181,14 +181,14 @@ func TestEveryDecoderOptionIsReversed(t *testing.T) {
 			compared++
 		}
 	}
-	if compared < 3000 {
+	if compared < int(seeds(3000)) {
 		t.Errorf("only %d rows were compared", compared)
 	}
 }
 
 func TestFlinkRowsSurviveEncoding(t *testing.T) {
 	compared := 0
-	for seed := range uint64(200) {
+	for seed := range seeds(200) {
 		r := prototest.NewRandom(seed)
 		s := r.Schema()
 		o := options{
@@ -212,7 +212,15 @@ func TestFlinkRowsSurviveEncoding(t *testing.T) {
 		again.Release()
 		compared += len(want)
 	}
-	if compared < 2000 {
+	if compared < int(seeds(2000)) {
 		t.Errorf("only %d rows were compared", compared)
 	}
+}
+
+// seeds shrinks a count under -short.
+func seeds(count uint64) uint64 {
+	if testing.Short() {
+		return count / 10
+	}
+	return count
 }

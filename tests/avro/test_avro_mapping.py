@@ -8,6 +8,7 @@ import uuid
 import avro_oracle as oracle
 import pyarrow as pa
 import pytest
+from avro_random import Generator
 
 import wirecol
 from wirecol import Decoder, Encoder
@@ -118,6 +119,25 @@ def test_blocks_with_sizes_and_repeated_keys():
     (row,) = Decoder.from_avro(schema).decode([message]).to_pylist()
     assert row == {"a": [1, 2, 3], "m": [("j", 2), ("k", 3)], "z": 9}
     assert Decoder.from_avro(schema, columns=["z"]).decode([message]).to_pylist() == [{"z": 9}]
+
+
+@pytest.mark.parametrize(("item", "bits"), [("int", 32), ("long", 64)])
+def test_long_arrays_of_numbers(item, bits):
+    generator, schema = Generator(bits), array(item)
+    lists = [
+        [generator.integer(size) for _ in range(count)]
+        for size in (6, 20, bits)
+        for count in (1, 7, 8, 9, 127, 128, 129, 1000)
+    ]
+    too_large = long(2**31) if item == "int" else b"\xff" * 9 + b"\2"
+    bad = [
+        long(300) + b"\2" * at + too_large + b"\2" * (299 - at) + b"\0" for at in range(120, 136)
+    ]
+    rows, rejects = Decoder.from_avro(schema).try_decode(
+        bad + [oracle.write(schema, x) for x in lists]
+    )
+    assert rows["value"].to_pylist() == lists
+    assert rejects["path"].to_pylist() == [f"value[{at}]" for at in range(120, 136)]
 
 
 def test_explode_and_nested_columns():

@@ -2,6 +2,7 @@
 
 import decimal
 import io
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -111,6 +112,34 @@ def test_slices_at_every_level(sample):
 )
 def test_conversions(sample, name, column, expected):
     assert encode(sample, {name: column}) == serialized(sample, expected)
+
+
+@pytest.mark.parametrize("long_text", [0, 0.1, 0.9])
+def test_many_rows_of_scalars(sample, long_text):
+    """Scalars at the top are written 64 rows at a time, unless their text is long."""
+    generator = random.Random(1)
+
+    def number(bits):
+        return generator.getrandbits(generator.randint(0, bits))
+
+    def row():
+        values = {
+            "i32": number(32) - 2**31,
+            "u32": number(32),
+            "u64": number(64),
+            "s64": number(63) * generator.choice([1, -1]),
+            "f32": generator.choice([0.0, -0.0, 1.5]),
+            "text": "x" * (generator.randint(0, 32) + 32 * (generator.random() < long_text)),
+            "packed": [number(63), -number(63)],
+        }
+        return {name: value for name, value in values.items() if generator.random() < 0.8}
+
+    rows = [row() for _ in range(2500)]
+    schema = wirecol.Decoder.from_message(sample, columns=list({n for r in rows for n in r})).schema
+    batch, encoder = pa.RecordBatch.from_pylist(rows, schema), Encoder.from_message(sample)
+    expected = [sample(**values).SerializeToString() for values in rows]
+    for part in (slice(0, None), slice(3, 40), slice(70, 135), slice(2499, None)):
+        assert encoder.encode(batch[part]).to_pylist() == expected[part]
 
 
 def test_polars_and_duckdb(sample):

@@ -47,6 +47,8 @@ type op struct {
 	low, high int64 // the numbers that the short cut stores as they are
 	children  []op
 
+	ofNumbers bool // an array whose items suit reader.numbers
+
 	name    string // its step in the path of a fault
 	depth   int    // the records around it
 	reading *avroschema.Reading
@@ -72,20 +74,25 @@ func (p *Plan) Bind(root *column.Column, writer []byte) (format.Reader, error) {
 	// A writer's unions can repeat the reader's columns at every level.
 	b := binder{budget: 10*p.settings.MaxColumns + len(writer) + len(p.text)}
 	if p.row == p.schema {
-		r.ops = []op{b.bind(g, p.root, root, 0)}
+		r.ops = inlined(b.bind(g, p.root, root, 0))
 	} else if value := p.root.children[0]; value != nil {
 		r.ops = []op{b.bind(g, value, root.Children[0], 1)}
 		r.ops[0].name = avroschema.ValueColumn
 	} else {
 		r.ops = []op{skip(g, 1)}
 	}
-	if r.ops[0].code == opRecord && r.ops[0].column == root {
-		r.ops = r.ops[0].children
-	}
 	if b.budget < 0 {
 		return nil, fault.New(fault.Limit, "the writer's schema is too intricate to resolve; max_columns raises the limit")
 	}
 	return r, nil
+}
+
+// inlined saves the call for a record that is never null, and so needs no touch.
+func inlined(o op) []op {
+	if o.code == opRecord && o.column.Absent == column.Zero {
+		return o.children
+	}
+	return []op{o}
 }
 
 type binder struct{ budget int }
@@ -108,7 +115,9 @@ func (b *binder) bind(g *avroschema.Reading, s *shape, c *column.Column, depth i
 			o.children = b.appendField(o.children, f, s, c, depth+1)
 		}
 	case s.code == opArray:
-		o.children = []op{b.bind(g.Item, s.children[0], c.Children[0], depth)}
+		item := b.bind(g.Item, s.children[0], c.Children[0], depth)
+		o.children = inlined(item)
+		o.ofNumbers = item.fast >= opInt && item.fast <= opDouble && item.column.Absent == column.Zero
 	case s.code == opMap:
 		entry := c.Children[0]
 		key := op{fast: opString, code: opString, column: entry.Children[0], name: "key"}

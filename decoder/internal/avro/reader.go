@@ -29,6 +29,7 @@ type reader struct {
 	json    avrodatum.JSON
 	framed  []byte // a bare message behind its length
 	scratch []byte
+	longs   [128]uint64 // scratch of numbers
 }
 
 // Read implements format.Reader.
@@ -188,8 +189,12 @@ func (r *reader) array(o *op, row int) {
 		if t.Item.Size == 0 && !r.SpendEmpties(count) {
 			return
 		}
-		first, pos := c.Append(row, count), r.Pos
-		for i := range count {
+		first, i := c.Append(row, count), 0
+		if o.ofNumbers {
+			i = r.numbers(&o.children[0], first, first+count) - first
+		}
+		pos := r.Pos
+		for ; i < count; i++ {
 			if pos = r.run(o.children, pos, first+i); pos == failed {
 				r.within(fmt.Sprintf("[%d]", total+i))
 				return

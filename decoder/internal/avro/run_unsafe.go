@@ -6,10 +6,11 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/wirecol/wirecol/internal/column"
-)
+	simd "github.com/segmentio/asm/utf8"
 
-const highBits = 0x8080808080808080
+	"github.com/wirecol/wirecol/internal/column"
+	"github.com/wirecol/wirecol/internal/kernel"
+)
 
 // run executes ops from pos, and returns where they ended, or failed if there is
 // a fault in r.Err.
@@ -54,16 +55,19 @@ func (r *reader) run(ops []op, pos, row int) int {
 				if pos+8 > readable {
 					break
 				}
-				word = binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(base, pos))[:])
-				stops := ^word & highBits
-				if size = bits.TrailingZeros64(stops)>>3 + 1; stops == 0 || pos+size > end {
+				if word, size = kernel.ShortVarint(load(base, pos)); size > 8 {
+					if pos+16 > readable {
+						break
+					}
+					// The tenth byte may hold only one bit.
+					next := load(base, pos+8)
+					if word, size = kernel.LongVarint(word, next); size > 9 && byte(next>>8) > 1 {
+						break
+					}
+				}
+				if pos+size > end {
 					break
 				}
-				// Drop what follows the last byte, then close the gaps between the groups of 7 bits.
-				word &= (stops ^ (stops - 1)) &^ highBits
-				word = word&0x007f007f007f007f | word&0x7f007f007f007f00>>1
-				word = word&0x00003fff00003fff | word&0x3fff00003fff0000>>2
-				word = word&0x000000000fffffff | word&0x0fffffff00000000>>4
 			}
 			if o.fast == opSkipNumber {
 				pos += size
@@ -133,7 +137,7 @@ func (r *reader) run(ops []op, pos, row int) int {
 				*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
 			} else if size > 0 {
 				from := r.Data[start : start+size]
-				if o.fast == opString && !utf8.Valid(from) {
+				if o.fast == opString && !simd.Valid(from) {
 					break
 				}
 				copy(unsafe.Slice((*byte)(unsafe.Add(c.Data, c.Size)), size), from)
@@ -152,6 +156,10 @@ func (r *reader) run(ops []op, pos, row int) int {
 		pos = r.Pos
 	}
 	return pos
+}
+
+func load(base unsafe.Pointer, pos int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(base, pos))[:])
 }
 
 func mark(c *column.Column, row int) {
