@@ -46,36 +46,33 @@ func widthCode(width int) byte {
 }
 
 // packPlain writes the low `width` bits of each value, big-endian and without gaps,
-// and returns the number of bytes. A value is zigzagged, or else reduced by base.
+// and returns the number of bytes. A value is reduced by base, and then perhaps zigzagged.
 func packPlain(out []byte, values []int64, base int64, zigzag bool, width int) int {
-	up := uint(64-width) & 63
-	if width%8 == 0 {
-		at := 0
-		for _, v := range values {
-			coded := uint64(v - base)
-			if zigzag {
-				coded = Zigzag(v)
-			}
-			binary.BigEndian.PutUint64(out[at:], coded<<up)
-			at += width / 8
-		}
-		return at
+	var signed int64 // all ones for zigzag
+	if zigzag {
+		signed = -1
 	}
-	// Other widths are at most 30, so a value fits behind up to 31 waiting bits.
+	w, mask := uint(width), ^uint64(0)>>(64-width)
+	code := func(v int64) uint64 {
+		v -= base
+		return uint64((v+v&signed)^v>>63&signed) & mask
+	}
+	// The word's top `filled` bits are the unfinished byte. Only widths of whole bytes
+	// are above 30, so the next value always fits behind them, and four of up to 14 bits do.
 	var word uint64
-	var at int
-	var filled uint
-	for _, v := range values {
-		coded := uint64(v - base)
-		if zigzag {
-			coded = Zigzag(v)
-		}
-		word |= coded << up >> (filled & 63)
-		if filled += uint(width); filled >= 32 {
-			binary.BigEndian.PutUint32(out[at:], uint32(word>>32))
-			word, at, filled = word<<32, at+4, filled-32
-		}
+	var at, filled uint
+	for ; w <= 14 && len(values) >= 4; values = values[4:] {
+		four := (code(values[0])<<(w&63)|code(values[1]))<<(2*w&63) | code(values[2])<<(w&63) | code(values[3])
+		filled += 4 * w
+		word |= four << (-filled & 63)
+		binary.BigEndian.PutUint64(out[at:], word)
+		word, at, filled = word<<(filled&56), at+filled/8, filled&7
 	}
-	binary.BigEndian.PutUint64(out[at:], word)
-	return at + int(filled+7)/8
+	for _, v := range values {
+		filled += w
+		word |= code(v) << (-filled & 63)
+		binary.BigEndian.PutUint64(out[at:], word)
+		word, at, filled = word<<(filled&^7), at+filled/8, filled&7
+	}
+	return int(at + (filled+7)/8)
 }

@@ -59,10 +59,10 @@ func (e *Ints) choose(values []int64, lo, hi int64) form {
 	}
 	// A patched run without real patches stores offsets from a base. Under a codec
 	// the base keeps the values' low bytes as they are, so that they match from run
-	// to run; and above three bytes a value, such matches save more than the base.
+	// to run; and above two bytes a value, such matches save more than the base.
 	base, width := lo, alignedWidth(uint64(hi-lo))
 	if e.config.Codec != None {
-		if width > 24 {
+		if width > 16 {
 			return f
 		}
 		if rounded := lo &^ (1<<width - 1); uint64(hi-rounded)>>width == 0 {

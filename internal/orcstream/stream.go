@@ -50,6 +50,7 @@ type Stream struct {
 	blocks    []*block
 	marks     []mark
 	skips     int // how many numbers follow the offset in a position
+	lastRun   int // the size of the last commit, which in an encoded stream starts with a run
 
 	sealed                    int // raw bytes in the blocks
 	settled                   int // the number of blocks whose stored size is counted
@@ -97,7 +98,7 @@ func (s *Stream) Reserve(n int) []byte {
 
 // Commit keeps the first n reserved bytes.
 func (s *Stream) Commit(n int) {
-	s.open = s.open[:len(s.open)+n]
+	s.open, s.lastRun = s.open[:len(s.open)+n], n
 	if len(s.open) >= headerSize+s.blockSize {
 		s.sealFull()
 	}
@@ -209,6 +210,13 @@ func (s *Stream) Size() int {
 // end at every mark, so there are never values to skip, only bits.
 func (s *Stream) AppendPositions(positions []uint64, group int) []uint64 {
 	m := s.marks[group]
+	// Java fails to seek to the very end. Nothing is read from there, so the start of the
+	// last run serves as well, and is near enough to bound the reads of earlier groups.
+	if m.offset == s.sealed && s.skips > 0 {
+		m.offset -= s.lastRun
+	} else if m.offset == s.sealed {
+		m.offset = max(m.offset-1, 0)
+	}
 	if s.config.Codec == None {
 		positions = append(positions, uint64(m.offset))
 	} else {

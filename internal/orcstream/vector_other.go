@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package orcstream
 
 func survey(values []int64, same *bitmap) (lo, hi int64) { return surveyPlain(values, same) }

@@ -1,0 +1,150 @@
+"""wirecol's ORC writer beside pyarrow.orc, and beside itself on one thread.
+
+Every contender writes the same batches to a closed local file, with the same codec, level, block
+size and dictionary threshold. Only wirecol also syncs its file. orc_java.py adds Java's writer.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import harness
+import orc_tables
+import pyarrow as pa
+import pyarrow.orc
+import workload
+
+import wirecol
+
+DIR = harness.DIR / "orc"
+TARGETS = {
+    "nexmark_small": {"none": 2, "zstd": 1.2},
+    "nexmark": {"none": 2, "zstd": 1.2},
+    "numeric": {"none": 3, "zstd": 2},
+    "strings": {"none": 1.5, "zstd": 1.2},
+    "nested": {"none": 2, "zstd": 1.5},
+}
+# The default is 0.8 here and in Java, and 0 in pyarrow. Both are measured.
+THRESHOLDS = {"": 0.8, ", no dictionary": 0.0}
+
+
+def batches_of(name: str) -> list[pa.RecordBatch]:
+    if name not in orc_tables.TABLES:
+        events = workload.read(name)
+        return [wirecol.Decoder(events.descriptor, events.message).decode(events.messages)]
+    # Read back from a file, each batch has its own buffers, and peak RSS leaves out the generator.
+    path = DIR / f"{name}.arrow"
+    if not path.exists() or path.stat().st_mtime < Path(orc_tables.__file__).stat().st_mtime:
+        table = orc_tables.TABLES[name]()
+        with pa.ipc.new_file(path, table.schema) as file:
+            file.write_table(table, orc_tables.BATCH_ROWS)
+    return pa.ipc.open_file(pa.OSFile(str(path))).read_all().to_batches()
+
+
+def write_wirecol(batches: list[pa.RecordBatch], path: Path, **options: str | float) -> Path:
+    with wirecol.OrcWriter(path, batches[0].schema, **options) as writer:
+        for batch in batches:
+            writer.write(batch)
+    return path
+
+
+def write_pyarrow(table: pa.Table, path: Path, codec: str, threshold: float) -> Path:
+    pyarrow.orc.write_table(
+        table,
+        path,
+        batch_size=orc_tables.BATCH_ROWS,
+        compression="uncompressed" if codec == "none" else codec,
+        compression_block_size=256 << 10,
+        dictionary_key_size_threshold=threshold,
+    )
+    return path
+
+
+def as_orc_reads(table: pa.Table, path: Path) -> pa.Table:
+    return table.cast(pyarrow.orc.ORCFile(path).schema)
+
+
+def _ready(call: Callable[..., object], *arguments: object, **options: object) -> Callable:
+    return lambda: partial(call, *arguments, **options)
+
+
+def _against_pyarrow(name: str, codec: str, threshold: float) -> harness.Job:
+    batches = batches_of(name)
+    table = pa.Table.from_batches(batches)
+
+    def agree(files: dict[str, Path]) -> None:
+        for contender, path in files.items():
+            if not pyarrow.orc.read_table(path).equals(as_orc_reads(table, path)):
+                raise AssertionError(f"{contender}'s file differs from the input")
+
+    options = {"compression": codec, "dictionary_threshold": threshold}
+    ours = _ready(write_wirecol, batches, DIR / "wirecol.orc", **options)
+    theirs = _ready(write_pyarrow, table, DIR / "pyarrow.orc", codec, threshold)
+    contenders = [
+        harness.Contender("wirecol", "ours", ours),
+        harness.Contender("pyarrow.orc", "peer", theirs),
+    ]
+    return harness.Job(
+        table.num_rows, contenders, agree, table.nbytes, lambda path: path.stat().st_size
+    )
+
+
+def _against_one_thread(name: str) -> harness.Job:
+    batches = batches_of(name)
+
+    def agree(files: dict[str, Path]) -> None:
+        if len({path.read_bytes() for path in files.values()}) != 1:
+            raise AssertionError("the files differ")
+
+    two = _ready(write_wirecol, batches, DIR / "two.orc", threads=2)
+    one = _ready(write_wirecol, batches, DIR / "one.orc")
+    contenders = [
+        harness.Contender("wirecol, 2 threads", "ours", two),
+        harness.Contender("wirecol, 1 thread", "peer", one),
+    ]
+    return harness.Job(orc_tables.ROWS, contenders, agree)
+
+
+def _control() -> harness.Job:
+    """Work that shares nothing, and so shows what a second core gives on this machine just now."""
+    data = bytes(16 << 20)
+
+    def digest() -> bytes:
+        return hashlib.sha512(data).digest()
+
+    def together() -> None:
+        other = threading.Thread(target=digest)
+        other.start()
+        digest()
+        other.join()
+
+    contenders = [
+        harness.Contender("SHA-512, 2 threads", "ours", lambda: together),
+        harness.Contender("SHA-512, 1 thread", "peer", lambda: lambda: (digest(), digest())),
+    ]
+    return harness.Job(orc_tables.ROWS, contenders, lambda _: None)
+
+
+def cases() -> list[harness.Case]:
+    found = [
+        harness.Case(name, codec + label, partial(_against_pyarrow, name, codec, threshold), target)
+        for name, targets in TARGETS.items()
+        for codec, target in targets.items()
+        for label, threshold in THRESHOLDS.items()
+        if not label or name != "numeric"
+    ]
+    found += [
+        harness.Case(name, "zstd, 2 threads", partial(_against_one_thread, name), 1.6, "wall")
+        for name in orc_tables.TABLES
+    ]
+    note = "not wirecol: what the machine's second core gives"
+    return [*found, harness.Case("control", "2 threads", _control, None, "wall", note)]
+
+
+if __name__ == "__main__":
+    DIR.mkdir(parents=True, exist_ok=True)
+    harness.main("orc", cases())
