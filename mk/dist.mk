@@ -17,10 +17,11 @@ ARCH_CC := $(if $(filter $(HOST_ARCH),$(ARCH)),$(CC),$(ARCH)-linux-gnu-gcc)
 SYSROOT := $(if $(shell command -v micromamba),build/sysroot-$(ARCH)/$(ARCH)-conda-linux-gnu/sysroot)
 SYSROOT_FLAGS := $(foreach root,$(abspath $(SYSROOT)),\
 	--sysroot=$(root) -B$(root)/usr/lib64 -L$(root)/usr/lib64 -L$(root)/lib64 -isystem $(root)/usr/include)
+DIST_TOOLS := GOARCH=$(GOARCH_$(ARCH)) CC='$(strip $(ARCH_CC) $(SYSROOT_FLAGS))'
 DIST_LIB := build/dist-$(ARCH)/libwirecol.so
 C_PACKAGE := wirecol-$(VERSION)-linux-$(ARCH)
 
-.PHONY: install dist-lib dist-arm64 test-install test-dist test-arm64
+.PHONY: install dist-lib dist-arm64 test-install test-dist test-arm64 test-c-emulated
 
 # $(call install_c,library,prefix,libdir,prefix in wirecol.pc,libdir in wirecol.pc)
 define install_c
@@ -41,8 +42,7 @@ build/sysroot-$(ARCH)/$(ARCH)-conda-linux-gnu/sysroot:
 		sysroot_linux-$(ARCH:x86_64=64)=2.17
 
 dist-lib: | $(SYSROOT)
-	GOARCH=$(GOARCH_$(ARCH)) CC='$(strip $(ARCH_CC) $(SYSROOT_FLAGS))' \
-		$(MAKE) --no-print-directory LIB=$(DIST_LIB) $(DIST_LIB)
+	$(DIST_TOOLS) $(MAKE) --no-print-directory LIB=$(DIST_LIB) $(DIST_LIB)
 
 # The package may be unpacked anywhere, so its pkg-config file is relative.
 dist-c: dist-lib
@@ -67,10 +67,12 @@ test-install: $(PYTHON) ## Run `pip install .` and the main job in a clean envir
 test-dist: dist-c dist-wheel dist-sdist ## Install every package in a clean environment, and use it
 	$(PYTHON) -m pytest tests/dist/check_packages.py
 
-QEMU_ARM64 := qemu-aarch64 -L /usr/aarch64-linux-gnu
-test-arm64: export GOARCH := arm64
-test-arm64: export CGO_ENABLED := 1
-test-arm64: export CC := aarch64-linux-gnu-gcc
 test-arm64: ## Run the Go and C tests for arm64, with aarch64-linux-gnu-gcc and qemu-aarch64
-	$(GO) test -short -exec '$(QEMU_ARM64)' ./...
-	$(MAKE) --no-print-directory test-c GUEST_DIR=build/guest-arm64 GUEST_SANITIZE= GUEST_RUN='$(QEMU_ARM64)'
+	GOARCH=arm64 CGO_ENABLED=1 CC=aarch64-linux-gnu-gcc \
+		$(GO) test -short -timeout 30m -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' ./...
+	$(MAKE) --no-print-directory ARCH=aarch64 test-c-emulated
+
+# With a sysroot, this also shows that the library runs on its old glibc.
+test-c-emulated: | $(SYSROOT)
+	$(DIST_TOOLS) $(MAKE) --no-print-directory test-c GUEST_DIR=build/guest-$(ARCH) GUEST_SANITIZE= \
+		GUEST_RUN='qemu-$(ARCH) -L $(or $(SYSROOT),/usr/$(ARCH)-linux-gnu)'

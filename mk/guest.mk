@@ -8,7 +8,7 @@ GUEST_SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 GUEST_RUN :=
 SOAK_MESSAGES := 100000000
 
-.PHONY: test-race test-cgocheck
+.PHONY: test-strict
 
 # This build of the library can be told to panic and to run out of memory.
 test-c: ## Misuse the library from C, under AddressSanitizer
@@ -18,12 +18,13 @@ test-c: ## Misuse the library from C, under AddressSanitizer
 		-L$(GUEST_DIR) -lwirecol -Wl,-rpath,'$$ORIGIN' -o $(GUEST_DIR)/guest
 	$(GUEST_RUN) $(GUEST_DIR)/guest examples/shop.proto $(GUEST_DIR)
 
-test-race: ## Run the Go tests under the race detector
+# Any change of Go's flags compiles libzstd again, so the two checks share a build,
+# and the C code in it is not optimized.
+test-strict: export GOEXPERIMENT := cgocheck2
+test-strict: export CGO_CFLAGS := -O0
+test-strict: ## Run the Go tests under the race detector and cgocheck2, and the C tests under cgocheck2
 	$(GO) test -race -short ./...
-
-test-cgocheck: ## Run the Go and C tests with Go's strictest checks of pointers
-	GOEXPERIMENT=cgocheck2 $(GO) test -short ./...
-	GOEXPERIMENT=cgocheck2 $(MAKE) --no-print-directory test-c GUEST_DIR=build/guest-cgocheck
+	$(MAKE) --no-print-directory test-c GUEST_DIR=build/guest-strict
 
 soak-python: lib $(PYTHON)
 	$(PYTHON) tests/soak/soak.py $(SOAK_MESSAGES)
