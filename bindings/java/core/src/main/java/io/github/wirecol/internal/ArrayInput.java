@@ -1,0 +1,7 @@
+package io.github.wirecol.internal;
+
+/** An array to lend to the library for one call. */
+public interface ArrayInput {
+    /** Describes the array in the call's scratch memory. */
+    CArray write(Scratch scratch);
+}

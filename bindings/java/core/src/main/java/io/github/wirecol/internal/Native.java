@@ -1,0 +1,66 @@
+package io.github.wirecol.internal;
+
+/** The functions of wirecol.h. A long is a handle, a size or an address; an int result is a status. */
+public final class Native {
+    static {
+        NativeLoader.load();
+    }
+
+    private Native() { }
+
+    /** Returns the address of the release's text. */
+    public static native long version();
+
+    public static native long allocatedBytes();
+
+    static native void releaseBytes(long bytes);
+
+    /** Releases those of {@code count} adjacent ArrowArray structs that are still live. */
+    public static native void releaseArrays(long first, int count);
+
+    static native void releaseSchema(long schema);
+
+    static native long lentArrayRelease();
+
+    static native long lentSchemaRelease();
+
+    static native int decoderOpen(
+            long source, long size, long options, int count, long target, long decoder, long error);
+
+    static native int decoderSchema(long decoder, long schema, long error);
+
+    static native int decoderKafkaSchema(long decoder, long schema, long error);
+
+    static native int decoderSource(long decoder, long source, long error);
+
+    static native int decoderAddSchema(long decoder, int id, long source, long size, long error);
+
+    static native int decode(long decoder, long messages, long type, long rows, long rejects, long error);
+
+    static native int decodeKafka(long decoder, long data, long size, long rows, long rejects, long used, long error);
+
+    static native int decoderClose(long decoder);
+
+    static native int encoderOpen(long source, long size, long options, int count, long encoder, long error);
+
+    static native int encode(long encoder, long rows, long schema, long messages, long error);
+
+    static native int encoderClose(long encoder);
+
+    static native int orcOpenPath(long path, long schema, long options, int count, long writer, long error);
+
+    static native int orcOpenSink(
+            StreamSink sink, long context, long schema, long options, int count, long writer, long error);
+
+    static native int orcCheckSchema(long writer, long schema, long error);
+
+    /** Writes the whole batch if {@code rows} is 0. The sink is null for a path. */
+    static native int orcWrite(StreamSink sink, long context, long writer, long batch, long rows, int count,
+            long error);
+
+    static native int orcSize(long writer, long sizes, long error);
+
+    static native int orcClose(StreamSink sink, long context, long writer, long error);
+
+    static native int orcAbort(long writer);
+}

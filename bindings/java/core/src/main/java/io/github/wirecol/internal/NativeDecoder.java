@@ -1,0 +1,115 @@
+package io.github.wirecol.internal;
+
+import io.github.wirecol.Reject;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+
+/** A wirecol_decoder. Its rows go to a consumer, and are released when that returns unless it has moved them. */
+public final class NativeDecoder implements AutoCloseable {
+    private final Handle handle;
+
+    /** The target may be null. */
+    public NativeDecoder(Source source, SchemaInput target) {
+        handle = new Handle("decoder", (out, scratch, error) -> {
+            long bytes = scratch.copy(source.bytes(), source.bytes().length);
+            long options = source.options().write(scratch);
+            Errors.check(Native.decoderOpen(bytes, source.bytes().length, options, source.options().count(),
+                    target == null ? 0 : target.write(scratch), out, error), error);
+        }, Native::decoderClose);
+    }
+
+    /** Shows the ArrowSchema of the rows, or of the Kafka rows, to a reader, which may release it. */
+    public <T> T schema(boolean kafka, LongFunction<T> reader) {
+        return handle.call((decoder, scratch, error) -> {
+            long schema = scratch.zeroed(CField.SIZE);
+            Errors.check(kafka ? Native.decoderKafkaSchema(decoder, schema, error)
+                    : Native.decoderSchema(decoder, schema, error), error);
+            try {
+                return reader.apply(schema);
+            } finally {
+                Native.releaseSchema(schema);
+            }
+        });
+    }
+
+    /** Returns the protobuf schema in a form that another process opens without files, classes or a registry. */
+    public Source capture() {
+        byte[] descriptorSet = handle.call((decoder, scratch, error) -> {
+            long bytes = scratch.zeroed(2 * Long.BYTES);
+            Errors.check(Native.decoderSource(decoder, bytes, error), error);
+            try {
+                return Memory.bytes(Memory.getLong(bytes), Math.toIntExact(Memory.getLong(bytes + Long.BYTES)));
+            } finally {
+                Native.releaseBytes(bytes);
+            }
+        });
+        return Source.ofDescriptorSet(descriptorSet, schema(false, s -> CField.readMetadata(s, "wirecol.message")));
+    }
+
+    public void addSchema(int id, byte[] source) {
+        handle.call((decoder, scratch, error) -> {
+            long bytes = scratch.copy(source, source.length);
+            Errors.check(Native.decoderAddSchema(decoder, id, bytes, source.length, error), error);
+            return null;
+        });
+    }
+
+    /** Decodes a binary array of the given type. Unless {@code keepGoing}, the first bad message throws. */
+    public List<Reject> decode(ArrayInput messages, CField type, boolean keepGoing, Consumer<CArray> rows) {
+        return handle.call((decoder, scratch, error) -> {
+            long out = scratch.zeroed(2 * CArray.SIZE);
+            Errors.check(Native.decode(decoder, messages.write(scratch).address(), type.write(scratch),
+                    out, keepGoing ? out + CArray.SIZE : 0, error), error);
+            return deliver(out, rows);
+        });
+    }
+
+    /** Decodes Kafka record batches, and moves the buffer's position past the whole ones. */
+    public List<Reject> decodeKafka(ByteBuffer data, Consumer<CArray> rows) {
+        return handle.call((decoder, scratch, error) -> {
+            int size = data.remaining();
+            long out = scratch.zeroed(2 * CArray.SIZE);
+            long used = scratch.zeroed(Long.BYTES);
+            Errors.check(Native.decodeKafka(
+                    decoder, Messages.copy(data, size, scratch), size, out, out + CArray.SIZE, used, error), error);
+            List<Reject> rejects = deliver(out, rows);
+            data.position(data.position() + (int) Memory.getLong(used));
+            return rejects;
+        });
+    }
+
+    /** The rows lie at {@code out}, and the rejects, or a zeroed struct, after them. */
+    private static List<Reject> deliver(long out, Consumer<CArray> rows) {
+        try {
+            List<Reject> rejects = readRejects(new CArray(out + CArray.SIZE));
+            rows.accept(new CArray(out));
+            return rejects;
+        } finally {
+            Native.releaseArrays(out, 2);
+        }
+    }
+
+    private static List<Reject> readRejects(CArray table) {
+        List<Reject> rejects = new ArrayList<>(table.length());
+        for (int i = 0; i < table.length(); i++) {
+            rejects.add(new Reject(table.child(0).number(i), table.child(1).number(i), text(table.child(2), i),
+                    text(table.child(3), i), table.child(4).number(i), text(table.child(5), i),
+                    table.child(6).largeBytes(i)));
+        }
+        return rejects;
+    }
+
+    private static String text(CArray column, int index) {
+        byte[] bytes = column.bytes(index);
+        return bytes == null ? "" : new String(bytes, StandardCharsets.UTF_8);
+    }
+
+    @Override
+    public void close() {
+        handle.close();
+    }
+}

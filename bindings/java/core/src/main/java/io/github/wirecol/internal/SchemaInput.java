@@ -1,0 +1,7 @@
+package io.github.wirecol.internal;
+
+/** A schema to pass to the library. */
+public interface SchemaInput {
+    /** Returns the address of an ArrowSchema, which the library then releases. */
+    long write(Scratch scratch);
+}

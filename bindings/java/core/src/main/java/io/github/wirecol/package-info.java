@@ -1,0 +1,5 @@
+/**
+ * Decodes protobuf and Avro messages into Arrow, encodes them back, and writes Arrow as ORC. Start from
+ * {@link io.github.wirecol.Decoder}, {@link io.github.wirecol.Encoder} or {@link io.github.wirecol.OrcWriter}.
+ */
+package io.github.wirecol;

@@ -1,0 +1,67 @@
+package io.github.wirecol;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.github.wirecol.proto.Event;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.kafka.common.compress.Compression;
+import org.apache.kafka.common.record.MemoryRecords;
+import org.apache.kafka.common.record.SimpleRecord;
+import org.junit.jupiter.api.Test;
+
+class KafkaInputTest extends LeakChecked {
+    private final List<Event> events = Events.random(2, 4);
+    private final byte[][] framed = {
+        MockRegistry.frame(1, events.get(0).toByteArray()), MockRegistry.frame(2, events.get(1).toByteArray())};
+
+    @Test
+    void recordBatchesStopAtACutTail() {
+        ByteBuffer first = MemoryRecords.withRecords(40, Compression.gzip().build(),
+                new SimpleRecord(1000, new byte[] {7}, events.get(0).toByteArray()),
+                new SimpleRecord(1001, null, Events.TRUNCATED),
+                new SimpleRecord(1002, null, events.get(1).toByteArray())).buffer();
+        ByteBuffer input = ByteBuffer.allocate(1000).put(first.duplicate()).put(first.duplicate().limit(30)).flip();
+        try (Decoder decoder = Decoder.fromMessage(Event.class).open(allocator);
+                VectorSchemaRoot rows = VectorSchemaRoot.create(decoder.kafkaSchema(), allocator)) {
+            assertThat(decoder.decodeKafka(input, rows)).extracting(Reject::index, Reject::position)
+                    .containsExactly(tuple(1L, 41L));
+            Events.assertRows(rows, events);
+            assertThat(rows.getVector("_offset")).hasToString("[40, 42]");
+            assertThat(rows.getVector("_key").getObject(0)).isEqualTo(new byte[] {7});
+            assertThat(input.remaining()).isEqualTo(30);
+        }
+    }
+
+    @Test
+    void theHostCanSupplyWriterSchemas() {
+        try (Decoder decoder = Decoder.fromMessage(Event.class).option("prefix", "confluent").open(allocator);
+                VectorSchemaRoot rows = VectorSchemaRoot.create(decoder.schema(), allocator)) {
+            decoder.addSchema(1, Events.descriptorSet());
+            assertThatThrownBy(() -> decoder.tryDecode(framed, rows)).isInstanceOf(RetriableException.class);
+            decoder.addSchema(2, Events.descriptorSet());
+            assertThat(decoder.tryDecode(framed, rows)).isEmpty();
+            Events.assertRows(rows, events);
+        }
+    }
+
+    @Test
+    void aRegistryOutageIsRetriableAndNeverAReject() throws IOException {
+        try (MockRegistry registry = new MockRegistry()) {
+            registry.register("events-value", 1, Event.getDescriptor().getFile().toProto());
+            try (Decoder decoder = Decoder.fromRegistry(registry.url(), "events-value").option("registry_retries", 0)
+                    .open(allocator); VectorSchemaRoot rows = VectorSchemaRoot.create(decoder.schema(), allocator)) {
+                registry.register("events-value", 2, Event.getDescriptor().getFile().toProto());
+                registry.failWith(503);
+                assertThatThrownBy(() -> decoder.tryDecode(framed, rows)).isInstanceOf(RetriableException.class);
+                registry.failWith(0);
+                assertThat(decoder.tryDecode(framed, rows)).isEmpty();
+                Events.assertRows(rows, events);
+            }
+        }
+    }
+}

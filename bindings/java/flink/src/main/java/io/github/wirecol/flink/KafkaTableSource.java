@@ -1,0 +1,126 @@
+package io.github.wirecol.flink;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.DataStreamSource;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.ProviderContext;
+import org.apache.flink.table.connector.source.DataStreamScanProvider;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
+
+/** The table source as the planner sees it: it takes projections, metadata columns and watermarks. */
+final class KafkaTableSource
+        implements ScanTableSource, SupportsProjectionPushDown, SupportsReadingMetadata, SupportsWatermarkPushDown {
+    /** The stock connector's name, so that its savepoints can be restored. */
+    private static final String UID = "kafka";
+
+    private final StockSource stock;
+    private final ProtobufFormat keyFormat;
+    private final ProtobufFormat valueFormat;
+    private DataType producedType;
+    private int[][] projection;
+    private List<String> metadata = List.of();
+    private WatermarkStrategy<RowData> watermarks = WatermarkStrategy.noWatermarks();
+
+    /** The key format is null unless the key is protobuf. */
+    KafkaTableSource(StockSource stock, ProtobufFormat keyFormat, ProtobufFormat valueFormat) {
+        this.stock = stock;
+        this.keyFormat = keyFormat;
+        this.valueFormat = valueFormat;
+        producedType = stock.physicalType();
+        projection = IntStream.range(0, DataType.getFieldCount(producedType)).mapToObj(i -> new int[] {i})
+                .toArray(int[][]::new);
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode() {
+        return ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public boolean supportsNestedProjection() {
+        return true;
+    }
+
+    @Override
+    public void applyProjection(int[][] fields, DataType type) {
+        projection = fields;
+        producedType = type;
+        if (DataType.getFieldCount(type) == fields.length) {
+            metadata = List.of();
+        }
+    }
+
+    @Override
+    public Map<String, DataType> listReadableMetadata() {
+        return stock.listReadableMetadata();
+    }
+
+    @Override
+    public void applyReadableMetadata(List<String> keys, DataType type) {
+        metadata = keys;
+        producedType = type;
+    }
+
+    @Override
+    public void applyWatermark(WatermarkStrategy<RowData> strategy) {
+        watermarks = strategy;
+    }
+
+    @Override
+    public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+        RowLayout layout = new RowLayout(
+                stock.keyRowType(), stock.keyColumns(), stock.valueRowType(), stock.valueColumns(), projection,
+                metadata);
+        DecodingKafkaSource source = new DecodingKafkaSource(
+                stock.kafkaSource(context.createTypeInformation(producedType)),
+                new DecodingKafkaSource.Decoding(
+                        keyFormat, keyFormat == null ? stock.keyDeserializer(context) : null, valueFormat, layout));
+        WatermarkStrategy<RowData> strategy = watermarks;
+        return new DataStreamScanProvider() {
+            @Override
+            public DataStream<RowData> produceDataStream(ProviderContext provider, StreamExecutionEnvironment env) {
+                DataStreamSource<RowData> stream = env.fromSource(source, strategy, "KafkaSource-" + stock.table());
+                provider.generateUid(UID).ifPresent(stream::uid);
+                return stream;
+            }
+
+            @Override
+            public boolean isBounded() {
+                return source.getBoundedness() == Boundedness.BOUNDED;
+            }
+
+            @Override
+            public Optional<Integer> getParallelism() {
+                return Optional.ofNullable(stock.parallelism());
+            }
+        };
+    }
+
+    @Override
+    public DynamicTableSource copy() {
+        KafkaTableSource copy = new KafkaTableSource(stock, keyFormat, valueFormat);
+        copy.producedType = producedType;
+        copy.projection = projection;
+        copy.metadata = metadata;
+        copy.watermarks = watermarks;
+        return copy;
+    }
+
+    @Override
+    public String asSummaryString() {
+        return "wirecol Kafka table source";
+    }
+}

@@ -1,0 +1,208 @@
+package io.github.wirecol.flink;
+
+import io.github.wirecol.internal.CField;
+import io.github.wirecol.internal.ColumnBuilder;
+import java.math.BigInteger;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.Calendar;
+import java.util.GregorianCalendar;
+import java.util.List;
+import java.util.TimeZone;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.MapData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+
+/** Copies Flink's rows into Arrow columns, with the values that Flink's own ORC writer would store. */
+final class RowBuffer {
+    private static final long DAY_MILLIS = 86_400_000;
+    private static final long GREGORIAN_MILLIS = LocalDate.of(1582, 10, 15).toEpochDay() * DAY_MILLIS;
+
+    private final Appender root;
+    private long variableBytes;
+
+    /** The schema is {@link ArrowTypes#ORC}'s for the type. */
+    RowBuffer(RowType type, CField schema) {
+        root = new Appender("", type, 0, new ColumnBuilder(schema));
+    }
+
+    void add(RowData row) {
+        root.appendRow(row);
+    }
+
+    int size() {
+        return root.column.length();
+    }
+
+    /** Returns about how much the strings, arrays and maps take. */
+    long variableBytes() {
+        return variableBytes;
+    }
+
+    ColumnBuilder columns() {
+        return root.column;
+    }
+
+    void clear() {
+        root.column.clear();
+        variableBytes = 0;
+    }
+
+    /** Fills one column. */
+    private final class Appender {
+        private final String name;
+        private final LogicalTypeRoot kind;
+        private final int position;
+        private final ColumnBuilder column;
+        private final Appender[] children;
+        private final RowData.FieldGetter fieldGetter;
+        private final ArrayData.ElementGetter elementGetter;
+        private final int maxCharacters;
+        private final int timestampUnit;
+
+        Appender(String name, LogicalType type, int position, ColumnBuilder column) {
+            this.name = name;
+            this.position = position;
+            this.column = column;
+            kind = type.getTypeRoot();
+            fieldGetter = RowData.createFieldGetter(type.copy(true), position);
+            elementGetter = ArrayData.createElementGetter(type.copy(true));
+            maxCharacters = type.is(LogicalTypeFamily.CHARACTER_STRING) ? LogicalTypeChecks.getLength(type) : 0;
+            timestampUnit = type.is(LogicalTypeFamily.TIMESTAMP) ? ArrowTypes.timestampUnit(type) : 0;
+            List<LogicalType> types = type.getChildren();
+            ColumnBuilder parent = kind == LogicalTypeRoot.MAP ? column.child(0) : column;
+            children = new Appender[types.size()];
+            for (int i = 0; i < children.length; i++) {
+                String field = type instanceof RowType row ? (name.isEmpty() ? "" : ".") + row.getFieldNames().get(i)
+                        : "";
+                children[i] = new Appender(name + field, types.get(i), i, parent.child(i));
+            }
+        }
+
+        void appendRow(RowData row) {
+            column.appendStruct();
+            for (Appender child : children) {
+                child.appendField(row);
+            }
+        }
+
+        /** The common numbers go without a box. */
+        private void appendField(RowData row) {
+            if (row.isNullAt(position)) {
+                column.appendNull();
+                return;
+            }
+            switch (kind) {
+                case INTEGER, DATE -> column.appendInt(row.getInt(position));
+                case BIGINT -> column.appendLong(row.getLong(position));
+                case FLOAT -> column.appendInt(Float.floatToRawIntBits(row.getFloat(position)));
+                case DOUBLE -> column.appendLong(Double.doubleToRawLongBits(row.getDouble(position)));
+                case CHAR, VARCHAR -> appendString((BinaryStringData) row.getString(position));
+                default -> append(fieldGetter.getFieldOrNull(row));
+            }
+        }
+
+        private void appendElements(ArrayData array) {
+            variableBytes += (long) array.size() * Long.BYTES;
+            for (int i = 0; i < array.size(); i++) {
+                if (array.isNullAt(i)) {
+                    column.appendNull();
+                } else {
+                    append(elementGetter.getElementOrNull(array, i));
+                }
+            }
+        }
+
+        private void append(Object value) {
+            switch (kind) {
+                case BOOLEAN -> column.appendByte((byte) ((Boolean) value ? 1 : 0));
+                case TINYINT -> column.appendByte((Byte) value);
+                case SMALLINT -> column.appendShort((Short) value);
+                case INTEGER, DATE -> column.appendInt((Integer) value);
+                case BIGINT -> column.appendLong((Long) value);
+                case FLOAT -> column.appendInt(Float.floatToRawIntBits((Float) value));
+                case DOUBLE -> column.appendLong(Double.doubleToRawLongBits((Double) value));
+                case CHAR, VARCHAR -> appendString((BinaryStringData) value);
+                case BINARY, VARBINARY -> appendBinary((byte[]) value);
+                case DECIMAL -> appendDecimal((DecimalData) value);
+                case TIMESTAMP_WITHOUT_TIME_ZONE -> appendTimestamp((TimestampData) value);
+                case ROW -> appendRow((RowData) value);
+                case ARRAY -> {
+                    children[0].appendElements((ArrayData) value);
+                    column.appendList();
+                }
+                case MAP -> appendMap((MapData) value);
+                default -> throw new IllegalStateException("no ORC type for " + kind);
+            }
+        }
+
+        /** A string that is too long for CHAR(n) or VARCHAR(n) is cut. */
+        private void appendString(BinaryStringData whole) {
+            BinaryStringData text = whole.getSizeInBytes() > maxCharacters ? whole.substring(0, maxCharacters) : whole;
+            int size = text.getSizeInBytes();
+            int at = column.appendBytes(size);
+            BinarySegmentUtils.copyToBytes(text.getSegments(), text.getOffset(), column.data(), at, size);
+            variableBytes += size;
+        }
+
+        private void appendBinary(byte[] bytes) {
+            int at = column.appendBytes(bytes.length);
+            System.arraycopy(bytes, 0, column.data(), at, bytes.length);
+            variableBytes += bytes.length;
+        }
+
+        private void appendDecimal(DecimalData decimal) {
+            if (decimal.isCompact()) {
+                column.appendDecimal(decimal.toUnscaledLong() >> 63, decimal.toUnscaledLong());
+            } else {
+                BigInteger unscaled = decimal.toBigDecimal().unscaledValue();
+                column.appendDecimal(unscaled.shiftRight(Long.SIZE).longValue(), unscaled.longValue());
+            }
+        }
+
+        private void appendTimestamp(TimestampData timestamp) {
+            long millis = hybridMillis(timestamp.getMillisecond());
+            int nanos = timestamp.getNanoOfMillisecond();
+            try {
+                column.appendLong(switch (timestampUnit) {
+                    case 0 -> millis;
+                    case 1 -> Math.addExact(Math.multiplyExact(millis, 1000), nanos / 1000);
+                    default -> Math.addExact(Math.multiplyExact(millis, 1_000_000), nanos);
+                });
+            } catch (ArithmeticException e) {
+                throw new IllegalArgumentException("Column " + name + ": " + timestamp + " is out of range. With more"
+                        + " than 6 digits, wirecol-orc takes the years 1678 to 2261. Declare it TIMESTAMP(6).", e);
+            }
+        }
+
+        private void appendMap(MapData map) {
+            children[0].appendElements(map.keyArray());
+            children[1].appendElements(map.valueArray());
+            for (int i = 0; i < map.size(); i++) {
+                column.child(0).appendStruct();
+            }
+            column.appendList();
+        }
+    }
+
+    /** Flink reads ORC through java.sql.Timestamp, whose dates are Julian before October 1582. */
+    private static long hybridMillis(long millis) {
+        if (millis >= GREGORIAN_MILLIS) {
+            return millis;
+        }
+        LocalDate date = LocalDate.ofEpochDay(Math.floorDiv(millis, DAY_MILLIS));
+        Calendar hybrid = new GregorianCalendar(TimeZone.getTimeZone(ZoneOffset.UTC));
+        hybrid.clear();
+        hybrid.set(date.getYear(), date.getMonthValue() - 1, date.getDayOfMonth());
+        return hybrid.getTimeInMillis() + Math.floorMod(millis, DAY_MILLIS);
+    }
+}

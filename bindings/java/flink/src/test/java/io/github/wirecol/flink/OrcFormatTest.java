@@ -1,0 +1,191 @@
+package io.github.wirecol.flink;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.nio.file.Path;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.serialization.BulkWriter;
+import org.apache.flink.core.fs.local.LocalDataOutputStream;
+import org.apache.flink.orc.OrcSplitReaderUtil;
+import org.apache.flink.orc.vector.RowDataVectorizer;
+import org.apache.flink.orc.writer.OrcBulkWriterFactory;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericMapData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.TimestampType;
+import org.apache.flink.util.InstantiationUtil;
+import org.apache.orc.CompressionKind;
+import org.apache.orc.Reader;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Our files beside those of Flink's own ORC writer, read by Flink's version of orc-core, in a zone other than UTC. */
+class OrcFormatTest {
+    private static final RowType TYPE = TableTypes.parse("""
+            flag BOOLEAN, i8 TINYINT, i16 SMALLINT, i32 INT, i64 BIGINT, f32 FLOAT, f64 DOUBLE, text STRING,
+            fixed CHAR(3), short VARCHAR(2), data BYTES, money DECIMAL(10, 2), wide DECIMAL(38, 5), dt DATE,
+            t0 TIMESTAMP(0), t3 TIMESTAMP(3), t6 TIMESTAMP(6), t9 TIMESTAMP(9), floats ARRAY<FLOAT>,
+            nested ROW<a ARRAY<ARRAY<INT>>, m MAP<STRING, ROW<x DOUBLE, y BOOLEAN>>>, byid MAP<BIGINT, DOUBLE>""");
+    private static final List<String> TEXTS =
+            List.of("", "a", "añb", "日本語です", "\uD83D\uDE00\uD83D\uDE01x", "long ".repeat(300));
+
+    @TempDir
+    Path directory;
+
+    private final Random random = new Random(8);
+
+    @ParameterizedTest
+    @CsvSource({", ZLIB", "NONE, NONE", "snappy, SNAPPY", "LZ4, LZ4"})
+    void filesHoldWhatTheStockWritersDo(String option, CompressionKind codec) throws Exception {
+        List<RowData> rows = new ArrayList<>();
+        RowDataSerializer serializer = new RowDataSerializer(TYPE);
+        for (int i = 0; i < 9000; i++) {
+            RowData row = (RowData) value(TYPE);
+            rows.add(i % 2 == 0 ? row : serializer.toBinaryRow(row).copy());
+        }
+        Map<String, String> options = option == null ? Map.of() : Map.of("compress", option);
+        Path ours = write("ours", InstantiationUtil.clone(new WirecolOrcWriterFactory(TYPE, options)), rows);
+        Path stock = write("stock", new OrcBulkWriterFactory<>(new RowDataVectorizer(
+                OrcSplitReaderUtil.logicalTypeToOrcType(TYPE).toString(),
+                TYPE.getChildren().toArray(LogicalType[]::new))), rows);
+
+        assertThat(OrcFiles.open(ours).getSchema()).isEqualTo(OrcFiles.open(stock).getSchema());
+        assertThat(OrcFiles.open(ours).getCompressionKind()).isEqualTo(codec);
+        List<Object> expected = OrcFiles.read(List.of(stock));
+        List<Object> actual = OrcFiles.read(List.of(ours));
+        assertThat(actual).hasSameSizeAs(rows);
+        for (int i = 0; i < rows.size(); i++) {
+            assertThat(actual.get(i)).isEqualTo(expected.get(i));
+        }
+    }
+
+    @Test
+    void sqlWritesWithTheStockOptionsAndReadsWithTheStockReader() throws Exception {
+        TableEnvironment tables = Sql.environment("parallelism.default", "1");
+        tables.executeSql(Sql.table("t", "(id INT, s STRING, ts TIMESTAMP(3), d DATE)",
+                List.of("connector", "filesystem",
+                "path", directory.toString(), "format", "wirecol-orc", "wirecol-orc.compress", "SNAPPY",
+                "wirecol-orc.row.index.stride", "2000", "wirecol-orc.compress.size", "65536",
+                "wirecol-orc.bloom.filter.columns", "id, s", "wirecol-orc.block.padding", "false")));
+        tables.executeSql("""
+                INSERT INTO t VALUES (1, REPEAT('x', 2000), TIMESTAMP '0001-01-01 00:00:00', DATE '1000-01-01'),
+                (2, REPEAT('y', 2000), TIMESTAMP '9999-12-31 23:59:59.999', DATE '2026-02-03')""").await();
+
+        Reader reader = OrcFiles.open(OrcFiles.committed(directory).get(0));
+        assertThat(List.of(reader.getCompressionKind(), reader.getRowIndexStride(), reader.getCompressionSize()))
+                .containsExactly(CompressionKind.SNAPPY, 2000, 65536);
+        assertThat(Sql.query(tables, "SELECT id, ts, d FROM t WHERE s > 'w' AND id < 3")).containsExactly(
+                "+I[1, 0001-01-01T00:00, 1000-01-01]", "+I[2, 9999-12-31T23:59:59.999, 2026-02-03]");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            r ROW<t TIMESTAMP_LTZ(3)> | compress             | ZLIB | r.t
+            t TIME                    | compress             | ZLIB | Column t
+            n INT                     | compress             | LZO  | lzo
+            n INT                     | compres              | ZLIB | compres'
+            n INT                     | write.format         | 0.11 | 0.11
+            n INT                     | bloom.filter.columns | m    | m
+            """)
+    void mistakesFailAtPlanning(String columns, String key, String value, String message) {
+        assertThatThrownBy(() -> new WirecolOrcWriterFactory(TableTypes.parse(columns), Map.of(key, value)))
+                .isInstanceOf(ValidationException.class).hasMessageContaining(message);
+    }
+
+    @Test
+    void aValueThatCannotBeStoredFailsTheFile() throws IOException {
+        var factory = new WirecolOrcWriterFactory(TableTypes.parse("m MAP<INT, INT>, t TIMESTAMP(9)"), Map.of());
+        assertThatThrownBy(() -> write("key", factory,
+                List.of(GenericRowData.of(new GenericMapData(Collections.singletonMap(null, 1)), null))))
+                .hasMessageContaining("column m");
+        try (var out = new LocalDataOutputStream(directory.resolve("year").toFile())) {
+            BulkWriter<RowData> writer = factory.create(out);
+            TimestampData late = TimestampData.fromLocalDateTime(LocalDateTime.of(9999, 1, 1, 0, 0));
+            assertThatThrownBy(() -> writer.addElement(GenericRowData.of(null, late))).hasMessageContaining("Column t");
+            assertThatThrownBy(writer::finish).isInstanceOf(IOException.class);
+        }
+    }
+
+    private Path write(String name, BulkWriter.Factory<RowData> factory, List<RowData> rows) throws IOException {
+        Path file = directory.resolve(name);
+        try (var out = new LocalDataOutputStream(file.toFile())) {
+            BulkWriter<RowData> writer = factory.create(out);
+            for (RowData row : rows) {
+                writer.addElement(row);
+            }
+            writer.finish();
+            assertThat(out.getPos()).as("the stream is still open").isPositive();
+        }
+        return file;
+    }
+
+    private Object valueOrNull(LogicalType type) {
+        return random.nextInt(6) == 0 ? null : value(type);
+    }
+
+    private Object value(LogicalType type) {
+        List<LogicalType> children = type.getChildren();
+        return switch (type.getTypeRoot()) {
+            case BOOLEAN -> random.nextBoolean();
+            case TINYINT -> (byte) random.nextInt();
+            case SMALLINT -> (short) random.nextInt();
+            case INTEGER -> random.nextInt();
+            case DATE -> random.nextInt(-719_162, 2_932_896);
+            case BIGINT -> random.nextLong();
+            case FLOAT -> random.nextFloat();
+            case DOUBLE -> random.nextGaussian();
+            case CHAR, VARCHAR -> StringData.fromString(TEXTS.get(random.nextInt(TEXTS.size())));
+            case DECIMAL -> decimal((DecimalType) type);
+            case TIMESTAMP_WITHOUT_TIME_ZONE -> timestamp(((TimestampType) type).getPrecision());
+            case ARRAY -> new GenericArrayData(Stream.generate(() -> valueOrNull(children.get(0)))
+                    .limit(random.nextInt(4)).toArray());
+            case ROW -> GenericRowData.of(children.stream().map(this::valueOrNull).toArray());
+            case MAP -> {
+                Map<Object, Object> map = new HashMap<>();
+                for (int n = random.nextInt(3); n > 0; n--) {
+                    map.put(value(children.get(0)), valueOrNull(children.get(1)));
+                }
+                yield new GenericMapData(map);
+            }
+            default -> BigInteger.valueOf(random.nextLong()).toByteArray();
+        };
+    }
+
+    private DecimalData decimal(DecimalType type) {
+        BigInteger unscaled = new BigInteger(type.getPrecision() * 3, random);
+        return DecimalData.fromBigDecimal(new BigDecimal(random.nextBoolean() ? unscaled
+                : unscaled.negate(), type.getScale()),
+                type.getPrecision(), type.getScale());
+    }
+
+    /** The years avoid those in which the JVM's zone changed its offset, where the stock writer loses wall clocks. */
+    private TimestampData timestamp(int precision) {
+        int[] years = precision > 6 ? new int[] {1700, 1969, 2026, 2261} : new int[] {1, 1000, 1700, 1969, 2026, 9999};
+        int unit = (int) Math.pow(10, 9 - precision);
+        return TimestampData.fromLocalDateTime(LocalDateTime.of(years[random.nextInt(years.length)], 1, 1, 0, 0)
+                .plusSeconds(random.nextInt(364 * 86_400)).withNano(random.nextInt(1_000_000_000) / unit * unit));
+    }
+}
