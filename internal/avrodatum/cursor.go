@@ -47,6 +47,11 @@ func (c *Cursor) Fail(code string, offset int, format string, args ...any) {
 
 // Long reads a zigzag varint.
 func (c *Cursor) Long() int64 {
+	if c.Pos < len(c.Data) && c.Data[c.Pos] < 0x80 {
+		b := int64(c.Data[c.Pos])
+		c.Pos++
+		return b>>1 ^ -(b & 1)
+	}
 	n, size := binary.Varint(c.Data[c.Pos:])
 	if size == 0 {
 		c.Fail(fault.Malformed, c.Pos, "the message ends where a number is due")

@@ -147,6 +147,10 @@ func (w *jsonReader) record(t *Type, object map[string]any, bare bool, depth int
 }
 
 func (w *jsonReader) union(t *Type, node any, bare bool, depth int) error {
+	if k := t.NullBranch(); node == nil && k >= 0 {
+		w.long(k)
+		return nil
+	}
 	object, _ := node.(map[string]any)
 	start := len(w.out)
 	for k, branch := range t.Branches {
@@ -155,7 +159,7 @@ func (w *jsonReader) union(t *Type, node any, bare bool, depth int) error {
 		if inner, named := object[branch.Label()]; named && !bare && len(object) == 1 {
 			return w.value(branch, inner, false, depth)
 		}
-		if bare || node == nil {
+		if bare {
 			err := w.value(branch, node, bare, depth)
 			if err == nil || errors.Is(err, ErrTooLarge) || errors.Is(err, ErrTooDeep) {
 				return err

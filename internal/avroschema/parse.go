@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -75,15 +76,18 @@ func parseJSON(text []byte) (tree any, err error) {
 // hide renames the attributes that hamba/avro gets wrong, so that it passes them
 // on as properties. It rounds a long default to a double, takes a union's default
 // only for the first branch, lets an alias shadow another type's name, and knows
-// only some logical types.
+// only some logical types. It also ignores the case of keys, so the attributes
+// that are of no use here are dropped.
 func hide(node any, depth int) error {
 	if depth > maxNesting {
 		return fault.New(fault.Limit, "the Avro schema nests deeper than %d", maxNesting)
 	}
 	children, _ := node.([]any)
 	if object, ok := node.(map[string]any); ok {
-		for _, key := range []string{"default", "aliases", "logicalType", "precision", "scale"} {
-			delete(object, hidden+key)
+		maps.DeleteFunc(object, func(key string, _ any) bool {
+			return !slices.Contains(structuralKeys, key) && !slices.Contains(hiddenKeys, key)
+		})
+		for _, key := range hiddenKeys {
 			if value, ok := object[key]; ok {
 				text, err := json.Marshal(value)
 				if err != nil {
@@ -114,7 +118,11 @@ func hide(node any, depth int) error {
 	return nil
 }
 
-var namedKinds = []any{"record", "error", "enum", "fixed"}
+var (
+	namedKinds     = []any{"record", "error", "enum", "fixed"}
+	structuralKeys = []string{"type", "name", "namespace", "fields", "items", "values", "symbols", "size"}
+	hiddenKeys     = []string{"default", "aliases", "logicalType", "precision", "scale"}
+)
 
 type properties interface{ Prop(name string) any }
 

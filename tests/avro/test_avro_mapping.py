@@ -275,6 +275,7 @@ def test_a_schema_that_doubles_at_each_level():
         ('"Missing"', "unknown type: Missing"),
         ('["int", "int"]', "unique"),
         ('{"type": "fixed", "name": "F", "size": -1}', "size -1"),
+        ('{"type": "fixed", "name": "F", "Size": -1}', "must have a size"),
         ("[" * 5000 + "]" * 5000, "nests deeper"),
         ("Obj\1\2", "ends inside its header"),
     ],
@@ -283,6 +284,12 @@ def test_a_schema_that_doubles_at_each_level():
 def test_bad_schemas(text, reason):
     with pytest.raises(wirecol.Error, match=reason):
         Decoder.from_avro(text)
+
+
+def test_an_empty_namespace_is_not_the_enclosing_one():
+    schema = record("a.R", inner=fixed("F", 1, namespace=""), other=fixed("F", 2), again="F")
+    columns = Decoder.from_avro(schema).schema
+    assert [field.metadata[b"wirecol.avro.name"] for field in columns] == [b"F", b"a.F", b"a.F"]
 
 
 def test_schemas_share_no_names():
@@ -381,6 +388,9 @@ def test_confluent_writes_top_level_bytes_bare():
         (["null", "string"], pa.nulls(1), None),
         ("null", pa.array([None], pa.string()), None),
         (["null", "int", "string"], pa.array([{"string": "x"}]), "x"),
+        (array(array("int")), pa.array([[1, 2]]), [[1, 2]]),
+        (array(array("int")), pa.array([[]]), []),
+        (array(LABELS), pa.array([[{"key": "k", "value": 1}]]), [{"k": 1}]),
         (LABELS, pa.array([[{"value": 1, "key": "k"}]]), {"k": 1}),
         (logical("int", "date"), pa.array([86_400_000], pa.date64()), dt.date(1970, 1, 2)),
         (

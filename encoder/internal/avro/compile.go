@@ -148,12 +148,30 @@ func (c compiler) record(t *avroschema.Type, v *vector.Vector) (plan.Write, erro
 	}, nil
 }
 
+// isExploded reports whether a column holds the only item of an array or map: it
+// has fewer levels of lists than the type.
+func isExploded(t *avroschema.Type, v *vector.Vector) bool {
+	for ; v.Kind == vector.List; v = v.Children[0] {
+		if t.Kind == avroschema.Map {
+			return false
+		}
+		if t = t.Item; t.IsOptional() {
+			t = t.Branches[1-t.NullBranch()]
+		}
+		if t.Item == nil {
+			return false
+		}
+	}
+	return v.Kind != vector.Null
+}
+
 // blocks compiles an array or a map, which is written as one block.
 func (c compiler) blocks(t *avroschema.Type, v *vector.Vector) (plan.Write, error) {
 	items := v
 	var write plan.Write
 	var err error
-	if v.Kind == vector.List {
+	exploded := isExploded(t, v)
+	if !exploded {
 		items = v.Children[0]
 	}
 	if t.Kind == avroschema.Map && items.Kind != vector.Null {
@@ -161,7 +179,7 @@ func (c compiler) blocks(t *avroschema.Type, v *vector.Vector) (plan.Write, erro
 	} else {
 		write, err = c.value(t.Item, items)
 	}
-	if v.Kind != vector.List { // the column was exploded, and holds the only item
+	if exploded {
 		return func(out []byte, slot int) ([]byte, error) {
 			out, err := write(appendLong(out, 1), slot)
 			return append(out, 0), err
