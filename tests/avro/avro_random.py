@@ -256,6 +256,8 @@ class Generator(random.Random):
     def evolve_type(self, schema):
         roll = self.random()
         if isinstance(schema, list):
+            for branch in schema:
+                self.evolve_items(branch)
             if roll < 0.3:
                 self.shuffle(schema)
             elif roll < 0.5 and "boolean" not in schema:
@@ -268,12 +270,15 @@ class Generator(random.Random):
                 key=lambda branch: {"long": 1, "float": 2, "double": 3}.get(label(branch), 0)
             )
             return schema[0] if len(schema) == 1 and roll > 0.5 else schema
-        if kind(schema) in ("array", "map"):
-            key = "items" if "items" in schema else "values"
-            schema[key] = self.evolve_type(schema[key])
+        self.evolve_items(schema)
         if kind(schema) in PROMOTIONS and self.random() < 0.4:
             schema = self.choice(PROMOTIONS[kind(schema)])
         return ["null", schema] if roll < 0.15 and schema != "null" else schema
+
+    def evolve_items(self, schema):
+        if kind(schema) in ("array", "map"):
+            key = "items" if "items" in schema else "values"
+            schema[key] = self.evolve_type(schema[key])
 
     def define_first(self, schema, types, defined):
         """Drops the marked fields, and moves each definition to the first use of its name."""
