@@ -95,9 +95,9 @@ func locate(path string) (string, error) {
 			return "", err
 		}
 		// The caller's Stat has ruled out a loop of links.
-		link, err := os.Readlink(filepath.Join(directory, name))
-		if err != nil {
-			return filepath.Join(directory, name), nil //nolint:nilerr // it is no link
+		link, notLink := os.Readlink(filepath.Join(directory, name))
+		if notLink != nil {
+			return filepath.Join(directory, name), nil
 		}
 		if path = link; !filepath.IsAbs(link) {
 			path = directory + "/" + link

@@ -25,7 +25,7 @@ type entry struct {
 // file does not depend on them, because the dictionary is sorted.
 var (
 	longSeed   = maphash.MakeSeed()
-	shortSeeds = [2]uint64{rand.Uint64(), rand.Uint64()} //nolint:gosec // seeded by the operating system
+	shortSeeds = [2]uint64{rand.Uint64(), rand.Uint64()}
 )
 
 // A dictionary holds a stripe's strings as ids, until the stripe ends and they can be sorted.

@@ -41,7 +41,7 @@ def named_with_ids(fields: list[pa.Field[Any]], paimon_fields: list[Any]) -> lis
     return [with_ids(field, known.type, known.id, known.id, 0) for field, known in pairs]
 
 
-class _ExactDecimal(pyorc.converters.DecimalConverter):  # type: ignore[misc]
+class _ExactDecimal(pyorc.converters.DecimalConverter):
     """Keeps pyorc from rounding to 28 digits."""
 
     from_orc = staticmethod(Decimal)

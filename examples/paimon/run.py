@@ -25,7 +25,7 @@ import wirecol
 
 PROTO = Path(__file__).with_name("payment.proto")
 ROWS, FILE_ROWS = 8000, 2000
-START = dt.datetime(2026, 1, 1, tzinfo=dt.timezone.utc)  # noqa: UP017 (Python 3.10)
+START = dt.datetime(2026, 1, 1, tzinfo=dt.timezone.utc)
 
 
 def payment(i: int) -> dict[str, Any]:

@@ -24,7 +24,7 @@ const (
 
 // MaxLevel returns the codec's strongest level. The fastest is always 1.
 func (c Codec) MaxLevel() int {
-	return map[Codec]int{None: 1, Zlib: 9, Snappy: 3, LZ4: 9, Zstd: 22}[c]
+	return map[Codec]int{None: 1, Zlib: 9, Snappy: 2, LZ4: 9, Zstd: 22}[c]
 }
 
 // A compressor keeps each codec's tables, made at first use, from block to block.
@@ -69,11 +69,14 @@ func (c *compressor) compress(codec Codec, level int, block []byte) []byte {
 	return packed
 }
 
-var snappyLevels = [...]func(dst, src []byte) []byte{s2.EncodeSnappy, s2.EncodeSnappyBetter, s2.EncodeSnappyBest}
+// s2's fastest encoder misses short matches, which made some integer columns a third larger than Google's does.
+var snappyLevels = [...]func(dst, src []byte) []byte{s2.EncodeSnappyBetter, s2.EncodeSnappyBest}
 
 func (c *compressor) deflate(level int, block []byte) ([]byte, error) {
 	if c.zlib == nil || c.zlibLevel != level {
-		writer, err := flate.NewWriter(nil, level)
+		// Below its level 7 this library skips ahead in data with few matches, and does not
+		// always entropy-code it. That made integer columns up to half larger than zlib does.
+		writer, err := flate.NewWriter(nil, 7+(level-1)/3)
 		if err != nil {
 			return nil, err
 		}

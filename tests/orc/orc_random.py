@@ -283,7 +283,7 @@ def options(rng, names):
         "dictionary_threshold": rng.choice([0, 0.8, 0.8, 1]),
     }
     if chosen["compression"] != "none":
-        chosen["compression_level"] = rng.randint(1, 3)
+        chosen["compression_level"] = rng.randint(1, 2)
     if chosen["row_index_stride"]:
         chosen["bloom_filter_columns"] = rng.sample(names, rng.randint(0, len(names)))
     return chosen

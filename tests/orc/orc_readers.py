@@ -44,7 +44,9 @@ class Java:
         return self.ask(path, **request)
 
     def seek(self, path, rows, limit):
-        return self.ask(path, seeks=rows, limit=limit)
+        # Without some predicate, orc-core 2.3 fails to seek in any file that has bloom filters.
+        anything = {"column": "absent", "type": "LONG", "operator": "null"}
+        return self.ask(path, seeks=rows, limit=limit, predicate=anything)
 
     def describe(self, path):
         return self.ask(path, describe=True)

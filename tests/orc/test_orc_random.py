@@ -22,7 +22,7 @@ import wirecol
 def random_writes(rng, shapes, schema):
     writes, expected = [], []
     for _ in range(rng.randint(1, 4)):
-        n = rng.choice([0, 1, 9, 200, 200, 1100])
+        n = rng.choice([0, 1, 9, 200, 200, 1100] * 6 + [5000])
         parts = [orc_random.sliced(rng, shape, n) for shape in shapes]
         batch = pa.RecordBatch.from_arrays([part[0] for part in parts], schema=schema)
         batch.validate()
