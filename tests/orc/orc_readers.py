@@ -44,9 +44,7 @@ class Java:
         return self.ask(path, **request)
 
     def seek(self, path, rows, limit):
-        # Without some predicate, orc-core 2.3 fails to seek in any file that has bloom filters.
-        anything = {"column": "absent", "type": "LONG", "operator": "null"}
-        return self.ask(path, seeks=rows, limit=limit, predicate=anything)
+        return self.ask(path, seeks=rows, limit=limit)
 
     def describe(self, path):
         return self.ask(path, describe=True)

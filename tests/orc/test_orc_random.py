@@ -50,14 +50,16 @@ def test_readers_agree_with_the_input(seed, java, path):
     options = orc_random.options(rng, list(shapes))
     writes, expected = random_writes(rng, shapes.values(), schema)
 
-    parallel = io.BytesIO()
+    # Without a predicate, orc-core 2.3 fails to seek in a file that has bloom filters.
+    parallel, seekable = io.BytesIO(), path.with_name("seekable.orc")
     with (
         wirecol.OrcWriter(path, schema, **options) as one,
         wirecol.OrcWriter(parallel, schema, threads=3, **options) as three,
+        wirecol.OrcWriter(seekable, schema, **options | {"bloom_filter_columns": []}) as plain,
     ):
         for batch, chosen in writes:
-            one.write(batch, rows=chosen)
-            three.write(batch, rows=chosen)
+            for writer in one, three, plain:
+                writer.write(batch, rows=chosen)
             assert one.size() == three.size()
     assert parallel.getvalue() == path.read_bytes()
 
@@ -69,7 +71,7 @@ def test_readers_agree_with_the_input(seed, java, path):
         assert reader.rows(path) == expected
         # Without an index, Java cannot seek backwards in a stripe.
         for rows in [starts] if stride and reader is java else [[row] for row in starts]:
-            check_seeks(reader, path, rows, expected)
+            check_seeks(reader, seekable if reader is java else path, rows, expected)
     assert java.rows(path, decimal64=True) == expected
 
     description = java.describe(path)
