@@ -52,7 +52,7 @@ example-flink: java ## Run Flink SQL from Kafka to ORC, and check it against Fli
 
 bench-java: java bench-data ## Measure decoding from Java beside Flink's protobuf format
 	$(JAVA) -XX:TieredStopAtLevel=1 -cp $(call java_classpath,bench) io.github.wirecol.flink.BenchMain \
-		build/bench bindings/java/bench/target/protoc.exe
+		build/bench bindings/java/bench/target/dependency/protoc.exe
 
 soak-java: java bench-data ## Decode 100 million messages from Java
 	$(JAVA) -Xms128m -Xmx128m -XX:+AlwaysPreTouch -cp $(call java_classpath,bench) io.github.wirecol.flink.Soak build/bench

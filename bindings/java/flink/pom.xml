@@ -219,13 +219,24 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <id>shaded-connector</id>
+            <id>jars-for-other-class-paths</id>
             <phase>package</phase>
             <goals>
               <goal>copy</goal>
             </goals>
             <configuration>
-              <artifact>org.apache.flink:flink-sql-connector-kafka:${flink.kafka.version}</artifact>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-sql-connector-kafka</artifactId>
+                  <version>${flink.kafka.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.google.protobuf</groupId>
+                  <artifactId>protobuf-java</artifactId>
+                  <version>2.5.0</version>
+                </artifactItem>
+              </artifactItems>
               <stripVersion>true</stripVersion>
             </configuration>
           </execution>

@@ -73,6 +73,8 @@ func (c *compiler) convertScalar(f *fieldPlan, fd protoreflect.FieldDescriptor, 
 			f.bounds = withKnownNumbers(f.bounds, fd.Enum())
 		}
 		valid, ok = "text or an integer", ok && arrow.IsInteger(target.ID())
+	case c.Flink && narrows(stored, target):
+		valid = "an integer as wide as " + stored.Name()
 	case arrow.IsInteger(stored.ID()):
 		f.bounds, ok = c.boundsOf(stored, target)
 		valid = "an integer, decimal128 of scale 0, timestamp, duration, date32, time32 or time64"

@@ -47,6 +47,13 @@ func storedInFlink(t arrow.DataType, target *arrow.Field) arrow.DataType {
 	return signed
 }
 
+// narrows reports an integer column narrower than its field. Flink refuses it at
+// planning, where ignore-parse-errors would otherwise drop the large values unseen.
+func narrows(stored, target arrow.DataType) bool {
+	return arrow.IsInteger(stored.ID()) && arrow.IsInteger(target.ID()) &&
+		target.(arrow.FixedWidthDataType).BitWidth() < stored.(arrow.FixedWidthDataType).BitWidth()
+}
+
 // withKnownNumbers refuses an open enum's unknown numbers, as Java's getter does.
 func withKnownNumbers(b *bounds, enum protoreflect.EnumDescriptor) *bounds {
 	if b == nil {

@@ -12,7 +12,8 @@ import org.junit.jupiter.api.io.TempDir;
 class ManualTest {
     @Test
     void theExamplesPrintWhatThePageShows(@TempDir Path directory) throws Exception {
-        Files.createSymbolicLink(directory.resolve("examples"), Manual.ROOT.resolve("examples"));
+        Files.copy(Manual.ROOT.resolve("examples/shop.proto"),
+                Files.createDirectory(directory.resolve("examples")).resolve("shop.proto"));
         Files.writeString(directory.resolve("Examples.java"), """
                 import io.github.wirecol.*;
                 import java.nio.file.*;

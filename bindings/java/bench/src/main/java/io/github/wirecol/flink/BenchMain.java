@@ -135,7 +135,7 @@ final class BenchMain {
             line.put("note", switch (contender.job()) {
                 case ARROW -> "wirecol refills one VectorSchemaRoot; Flink makes RowData, which nothing reads";
                 case ROWS -> "every field is read, and strings as UTF-8, which Flink's decoder leaves until then";
-                case PROJECTED -> "the first, middle and last top-level columns are decoded and read";
+                case PROJECTED -> "the first, middle and last columns, counting inside rows, are decoded and read";
             });
         }
         suites.computeIfAbsent(suite(contender), suite -> new ArrayList<>())

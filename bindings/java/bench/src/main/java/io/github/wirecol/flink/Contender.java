@@ -4,6 +4,7 @@ import io.github.wirecol.Decoder;
 import io.github.wirecol.internal.Source;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -48,12 +49,25 @@ record Contender(Job job, int batchRows, boolean ours) {
         return workload.messages().length / batchRows * batchRows;
     }
 
-    /** Returns the columns that are decoded: all, or the first, the middle one and the last. */
+    /** Returns the columns that are decoded: all, or the first, middle and last of those that are not rows. */
     RowType type(Workload workload) throws Exception {
         RowType table = workload.table();
-        int count = table.getFieldCount();
-        return job != Job.PROJECTED ? table
-                : Selection.of(table, List.of(new int[] {0}, new int[] {count / 2}, new int[] {count - 1})).type();
+        List<int[]> leaves = new ArrayList<>();
+        addLeaves(table, new int[0], leaves);
+        return job != Job.PROJECTED ? table : Selection.of(table,
+                List.of(leaves.get(0), leaves.get(leaves.size() / 2), leaves.get(leaves.size() - 1))).type();
+    }
+
+    private static void addLeaves(RowType row, int[] parent, List<int[]> leaves) {
+        for (int i = 0; i < row.getFieldCount(); i++) {
+            int[] path = Arrays.copyOf(parent, parent.length + 1);
+            path[parent.length] = i;
+            if (row.getTypeAt(i) instanceof RowType nested) {
+                addLeaves(nested, path, leaves);
+            } else {
+                leaves.add(path);
+            }
+        }
     }
 
     /** Does the untimed set-up. The pass gives its consumer a root for each batch, or each RowData. */

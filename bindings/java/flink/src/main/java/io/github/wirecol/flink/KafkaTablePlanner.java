@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.regex.Pattern;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
+import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.streaming.connectors.kafka.config.BoundedMode;
 import org.apache.flink.streaming.connectors.kafka.config.StartupMode;
 import org.apache.flink.streaming.connectors.kafka.table.KafkaDynamicSource;
@@ -32,6 +33,8 @@ final class KafkaTablePlanner extends KafkaDynamicTableFactory {
     }
 
     static DynamicTableSource source(Context context) {
+        // This fails to link if only one of this jar and the connector has Kafka relocated. Better now than later.
+        new KafkaPartitionSplit(new TopicPartition("", 0), 0);
         Map<String, String> options = context.getCatalogTable().getOptions();
         String valueSide = options.containsKey(FORMAT) ? "" : "value.";
         if (!isProtobuf(options, valueSide)) {

@@ -1,5 +1,8 @@
 package io.github.wirecol.flink;
 
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -7,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Future;
+import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -15,20 +19,22 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.network.ListenerName;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.test.KafkaClusterTestKit;
 import org.apache.kafka.common.test.TestKitNodes;
 
-/** A real Kafka broker in this process. */
+/** A real Kafka broker in this process, on loopback. */
 final class Broker implements AutoCloseable {
     private static Broker shared;
 
     private final KafkaClusterTestKit cluster;
 
     Broker() throws Exception {
-        cluster = new KafkaClusterTestKit.Builder(
-                new TestKitNodes.Builder().setCombined(true).setNumBrokerNodes(1).setNumControllerNodes(1).build())
+        TestKitNodes node = new TestKitNodes.Builder().setCombined(true).setNumBrokerNodes(1).setNumControllerNodes(1)
+                .build();
+        cluster = onLoopback(new KafkaClusterTestKit.Builder(node), node)
                 .setConfigProp("offsets.topic.replication.factor", "1")
                 .setConfigProp("offsets.topic.num.partitions", "1")
                 .setConfigProp("transaction.state.log.replication.factor", "1")
@@ -39,6 +45,20 @@ final class Broker implements AutoCloseable {
         cluster.format();
         cluster.startup();
         cluster.waitForReadyBrokers();
+    }
+
+    /** The kit has no setting for this, and would listen on every interface. It takes sockets that it finds ready. */
+    private static KafkaClusterTestKit.Builder onLoopback(KafkaClusterTestKit.Builder kit, TestKitNodes node)
+            throws IOException, ReflectiveOperationException {
+        Map<String, ServerSocketChannel> listeners = new HashMap<>();
+        for (ListenerName name : List.of(node.brokerListenerName(), node.controllerListenerName())) {
+            listeners.put(name.value(), ServerSocketChannel.open().bind(new InetSocketAddress("127.0.0.1", 0)));
+            listeners.get(name.value()).configureBlocking(false);
+        }
+        Object manager = FieldUtils.readField(kit, "socketFactoryManager", true);
+        int id = node.brokerNodes().keySet().iterator().next();
+        FieldUtils.writeField(manager, "sockets", new HashMap<>(Map.of(id, listeners)), true);
+        return kit;
     }
 
     /** Returns the broker of all tests, which ends with the JVM. */

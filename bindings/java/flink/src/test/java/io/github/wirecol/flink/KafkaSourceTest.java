@@ -93,8 +93,7 @@ class KafkaSourceTest {
         String nested =
                 "SELECT `offset`, leaf.more, b, leaf.s, CARDINALITY(headers), leaf.n IS NULL FROM %s";
         same(tables, nested);
-        assertThat(tables.explainSql(nested.formatted("ours"))).containsPattern("project=\\[.*leaf_s")
-                .doesNotContain("color");
+        assertThat(tables.explainSql(nested.formatted("ours"))).contains("project=[leaf_more, leaf_s, leaf_n, b]");
         same(tables, "SELECT leaf, leaf.s, leaf.more[2] FROM %s");
         same(tables, "SELECT `timestamp` FROM %s");
         assertThat(same(tables, "SELECT 1 FROM %s")).hasSize(60);

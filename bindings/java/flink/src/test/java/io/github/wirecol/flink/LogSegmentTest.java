@@ -45,9 +45,11 @@ class LogSegmentTest {
         String topic = "segment-" + codec;
         broker.createTopic(topic, 1);
         List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
+        // A record much older than the commit marker would make the broker roll to a second segment.
+        long start = System.currentTimeMillis();
         for (byte[] order : Orders.generate(3000)) {
             int i = records.size();
-            var record = new ProducerRecord<>(topic, 0, 1_700_000_000_000L + i * 37 % 1000,
+            var record = new ProducerRecord<>(topic, 0, start + i * 37 % 1000,
                     i % 5 == 0 ? null : new byte[i % 3], i % 100 == 0 ? null : order);
             if (i % 4 == 0) {
                 record.headers().add("a", new byte[] {(byte) i}).add("a", null).add("b", new byte[0]);

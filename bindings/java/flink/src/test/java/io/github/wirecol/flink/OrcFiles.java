@@ -7,6 +7,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.ql.exec.vector.BytesColumnVector;
@@ -27,6 +29,13 @@ import org.apache.orc.TypeDescription;
 /** Reads ORC with Apache's orc-core, into the plain values of {@link Rows}. */
 final class OrcFiles {
     private static final Configuration HADOOP = new Configuration(false);
+
+    /** protobuf-java warns about each of ORC 1.5's old generated classes. The field keeps the setting alive. */
+    private static final Logger PROTOBUF_LOG = Logger.getLogger("com.google.protobuf");
+
+    static {
+        PROTOBUF_LOG.setLevel(Level.SEVERE);
+    }
 
     private OrcFiles() { }
 

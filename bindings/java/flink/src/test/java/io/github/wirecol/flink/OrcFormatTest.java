@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.net.URL;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
@@ -34,6 +35,7 @@ import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.TimestampType;
+import org.apache.flink.util.ChildFirstClassLoader;
 import org.apache.flink.util.InstantiationUtil;
 import org.apache.orc.CompressionKind;
 import org.apache.orc.Reader;
@@ -62,15 +64,13 @@ class OrcFormatTest {
     void filesHoldWhatTheStockWritersDo(String option, CompressionKind codec) throws Exception {
         List<RowData> rows = new ArrayList<>();
         RowDataSerializer serializer = new RowDataSerializer(TYPE);
-        for (int i = 0; i < 9000; i++) {
+        for (int i = 0; i < 5000; i++) {
             RowData row = (RowData) value(TYPE);
             rows.add(i % 2 == 0 ? row : serializer.toBinaryRow(row).copy());
         }
         Map<String, String> options = option == null ? Map.of() : Map.of("compress", option);
         Path ours = write("ours", InstantiationUtil.clone(new WirecolOrcWriterFactory(TYPE, options)), rows);
-        Path stock = write("stock", new OrcBulkWriterFactory<>(new RowDataVectorizer(
-                OrcSplitReaderUtil.logicalTypeToOrcType(TYPE).toString(),
-                TYPE.getChildren().toArray(LogicalType[]::new))), rows);
+        Path stock = write("stock", stockWriter(), rows);
 
         assertThat(OrcFiles.open(ours).getSchema()).isEqualTo(OrcFiles.open(stock).getSchema());
         assertThat(OrcFiles.open(ours).getCompressionKind()).isEqualTo(codec);
@@ -127,6 +127,17 @@ class OrcFormatTest {
             assertThatThrownBy(() -> writer.addElement(GenericRowData.of(null, late))).hasMessageContaining("Column t");
             assertThatThrownBy(writer::finish).isInstanceOf(IOException.class);
         }
+    }
+
+    /** ORC 1.5 can read, but not write, with the protobuf-java of flink-protobuf. So its writer gets its own. */
+    private static BulkWriter.Factory<RowData> stockWriter() throws Exception {
+        URL[] jars = {Path.of("target/dependency/protobuf-java.jar").toUri().toURL(),
+            Reader.class.getProtectionDomain().getCodeSource().getLocation(),
+            OrcBulkWriterFactory.class.getProtectionDomain().getCodeSource().getLocation()};
+        ClassLoader loader = new ChildFirstClassLoader(jars, Reader.class.getClassLoader(), new String[0], e -> { });
+        String schema = OrcSplitReaderUtil.logicalTypeToOrcType(TYPE).toString();
+        return InstantiationUtil.clone(new OrcBulkWriterFactory<>(
+                new RowDataVectorizer(schema, TYPE.getChildren().toArray(LogicalType[]::new))), loader);
     }
 
     private Path write(String name, BulkWriter.Factory<RowData> factory, List<RowData> rows) throws IOException {

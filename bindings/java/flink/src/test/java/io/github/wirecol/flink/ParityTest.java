@@ -57,8 +57,8 @@ class ParityTest {
             nothing is sent                       | Parity3$Scalars    | -
             aliases and negative enums            | Parity3$Scalars    | 800101 8001fdffffffffffffffff01
             absent optional and oneof fields      | Parity3$Presence   | - 0800 1200 2200 2a00 4200
-            the last arm of a oneof wins          | Parity3$Presence   | 30053a0178 3a01783005 420208013001 4202080142021807
-            the last scalar wins, messages merge  | Parity3$Presence   | 08010802 220208012202180522021806
+            the last arm of a oneof wins          | Parity3$Presence   | 30053a0178 3a01783005 420208013001
+            the last scalar wins, messages merge  | Parity3$Presence   | 08010802 2202080122021805 4202080142021807
             unknown numbers of an open enum       | Parity3$Presence   | 1863 4863 48634801 48633001
             invalid UTF-8, also if replaced later | Parity3$Presence   | 1201ff 1201ff120161 3a01ff3001
             unknown fields and wrong wire types   | Parity3$Presence   | f80105 0a0161 1001 fb010801fc01

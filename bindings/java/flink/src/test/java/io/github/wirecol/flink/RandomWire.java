@@ -50,7 +50,7 @@ final class RandomWire {
         for (int n = random.nextInt(fields.size() + 2); n > 0; n--) {
             FieldDescriptor field = fields.get(random.nextInt(fields.size()));
             if (random.nextInt(15) == 0) {
-                out.writeFixed32(random.nextBoolean() ? 999 : field.getNumber(), random.nextInt());
+                out.writeFixed32(random.nextBoolean() ? 999 : field.getNumber(), random.nextInt(1 << 16));
             } else if (field.getJavaType() != FieldDescriptor.JavaType.MESSAGE) {
                 field(field, depth, out);
                 chosen.put(field.getContainingOneof(), field);
