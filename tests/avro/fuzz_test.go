@@ -201,3 +201,21 @@ func TestTheSamplesAreValid(t *testing.T) {
 		d.Close()
 	}
 }
+
+// TestDamagedMessages makes the fuzzers' check on every change of one byte to a
+// telling value, so that it runs without a fuzzer too.
+func TestDamagedMessages(t *testing.T) {
+	for k, sample := range samples {
+		// The sample after this one is another type or, for the last pair, an evolution.
+		for _, reader := range samples[k:min(k+2, len(samples))] {
+			for at := range len(sample.message) {
+				for _, b := range []byte{0, 1, 2, 3, 4, 6, 0x14, 0x7e, 0x7f, 0x80, 0xc3, 0xff} {
+					message := []byte(sample.message)
+					message[at] = b
+					check(t, []byte(reader.schema), []byte(sample.schema), message, "json")
+					check(t, []byte(reader.schema), []byte(sample.schema), message[:at+1], "bytes")
+				}
+			}
+		}
+	}
+}
