@@ -78,10 +78,16 @@ func (e *decimalEncoder) read(s *scratch, data arrow.ArrayData, items selection)
 func readWords(s *scratch, words []int64, apart int, items selection) (narrow []int64, wide []decimal128.Num) {
 	narrow = s.a[:items.n]
 	var beyond int64
-	for i := range narrow {
-		at := apart * items.at(i)
-		narrow[i] = words[at]
-		beyond |= words[at+1] ^ words[at]>>63
+	if items.index == nil {
+		rest := words[apart*items.base:]
+		for i, at := 0, 1; i < len(narrow); i, at = i+1, at+apart {
+			upper, lower := rest[at], rest[at-1]
+			narrow[i], beyond = lower, beyond|(upper^lower>>63)
+		}
+	}
+	for i, index := range items.index {
+		at := apart * (items.base + int(index))
+		narrow[i], beyond = words[at], beyond|(words[at+1]^words[at]>>63)
 	}
 	if beyond == 0 {
 		return narrow, nil
@@ -134,8 +140,9 @@ func (e *decimalEncoder) write(s *scratch, data arrow.ArrayData, items selection
 		e.writeWide(wide)
 	}
 	scales := s.b[:items.n]
-	for i, scale := 0, int64(e.column.Scale); i < len(scales); i++ {
-		scales[i] = scale
+	scales[0] = int64(e.column.Scale)
+	for filled := 1; filled < len(scales); filled *= 2 {
+		copy(scales[filled:], scales[:filled])
 	}
 	e.scales.Write(scales)
 }

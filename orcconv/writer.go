@@ -146,7 +146,10 @@ func (w *Writer) Size() Sizes {
 	}
 	sizes := Sizes{Written: int64(w.file.out.written), Estimated: int64(w.file.out.written), Held: int64(w.file.held)}
 	if w.failure == nil {
-		sizes.Estimated = int64(w.file.estimate())
+		w.failure = fault.Guard(func() error {
+			sizes.Estimated = int64(w.file.estimate())
+			return nil
+		})
 	}
 	return sizes
 }
@@ -175,8 +178,8 @@ func (w *Writer) Abort() {
 	w.target.discard()
 	w.charge(0)
 	ended.config.Crew.Stop()
-	// After a failure a buffer may have two owners, so it is left to the collector.
-	if w.failure == nil {
+	// After a panic a buffer may have two owners. A leak is safer than freeing it twice.
+	if w.failure == nil || fault.From(w.failure).Status != fault.Internal {
 		ended.reset()
 	}
 }

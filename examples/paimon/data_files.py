@@ -44,13 +44,15 @@ def named_with_ids(fields: list[pa.Field[Any]], paimon_fields: list[Any]) -> lis
 class _ExactDecimal(pyorc.converters.DecimalConverter):
     """Keeps pyorc from rounding to 28 digits."""
 
-    from_orc = staticmethod(Decimal)
+    @staticmethod
+    def from_orc(decimal: str) -> Decimal:
+        return Decimal(decimal)
 
 
 def statistics(path: Path, fields: list[Any]) -> Any:
     """Read the manifest's statistics from the file's footer, as Paimon's Java writer does."""
     with path.open("rb") as file:
-        reader = pyorc.Reader(file, converters={pyorc.TypeKind.DECIMAL: _ExactDecimal})
+        reader: Any = pyorc.Reader(file, converters={pyorc.TypeKind.DECIMAL: _ExactDecimal})
         columns = [reader[kind.column_id].statistics for kind in reader.schema.fields.values()]
         return SimpleStats(
             GenericRow([column.get("minimum") for column in columns], fields),

@@ -15,7 +15,6 @@ from typing import Any
 
 import data_files
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyorc
 import pypaimon
 from pypaimon.manifest.manifest_file_manager import ManifestFileManager
@@ -46,8 +45,8 @@ def for_paimon(batch: pa.RecordBatch) -> pa.Table:
     """Paimon has no unsigned integers. The cents become a decimal too."""
     columns = dict(zip(batch.schema.names, batch.columns, strict=True))
     columns["reference"] = columns["reference"].cast(pa.decimal128(20, 0))
-    amount = pc.multiply(columns.pop("cents").cast(pa.decimal128(10, 0)), Decimal("0.01"))
-    return pa.table(columns | {"amount": amount.cast(pa.decimal128(12, 2))})
+    amount = columns.pop("cents").cast(pa.decimal128(12, 0)).view(pa.decimal128(12, 2))
+    return pa.table(columns | {"amount": amount})
 
 
 def create(warehouse: Path, schema: pa.Schema) -> Any:
@@ -98,9 +97,9 @@ def expect(what: str, found: Any, wanted: Any) -> None:
 
 def check_ids(path: Path, fields: list[Any]) -> None:
     with path.open("rb") as file:
-        stored = pyorc.Reader(file).schema.fields
+        stored: Any = pyorc.Reader(file).schema
     for field in fields:
-        expect("field ids", stored[field.name].attributes, {"paimon.id": str(field.id)})
+        expect("field ids", stored.fields[field.name].attributes, {"paimon.id": str(field.id)})
 
 
 def main(directory: Path) -> None:

@@ -1,11 +1,17 @@
 // Package orcbuf recycles the ORC writer's buffers across stripes and files.
 // Fresh memory costs more than encoding into it: it must be zeroed, faulted in
 // and collected.
+//
+// Large buffers lie outside Go's heap, so each must be put back exactly once. In
+// the heap, an open stripe would let as much garbage again pile up between collections.
 package orcbuf
 
 import (
 	"math/bits"
 	"sync"
+	"syscall"
+
+	"github.com/wirecol/wirecol/internal/cmem"
 )
 
 const (
@@ -14,6 +20,8 @@ const (
 	maxIdle = 80 << 20
 	// minSize is a multiple of every element size, and so is every class.
 	minSize = 256
+	// minMapped is the smallest class that is mapped. From here on, classes are whole 4 KiB pages.
+	minMapped = 16 << 10
 )
 
 // The free lists, by capacity. Unlike a sync.Pool they have a bound, and they
@@ -33,13 +41,30 @@ func class(size int) int {
 	return (size + step - 1) &^ (step - 1)
 }
 
+func allocate(size int) []byte {
+	if size < minMapped {
+		return make([]byte, size)
+	}
+	buffer, err := syscall.Mmap(-1, 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		panic(cmem.ErrNoMemory)
+	}
+	return buffer
+}
+
+func release(buffer []byte) {
+	if len(buffer) >= minMapped {
+		_ = syscall.Munmap(buffer) // at worst the pages stay mapped
+	}
+}
+
 func get(size int) []byte {
 	size = class(size)
 	pool.Lock()
 	list := pool.free[size]
 	if len(list) == 0 {
 		pool.Unlock()
-		return make([]byte, size)
+		return allocate(size)
 	}
 	last := len(list) - 1
 	buffer := list[last]
@@ -53,6 +78,7 @@ func get(size int) []byte {
 func put(buffer []byte) {
 	size := len(buffer)
 	if size > maxIdle {
+		release(buffer)
 		return
 	}
 	pool.Lock()
@@ -72,6 +98,7 @@ func put(buffer []byte) {
 func evict() {
 	for size, list := range pool.free {
 		if last := len(list) - 1; last >= 0 {
+			release(list[last])
 			list[last] = nil
 			pool.free[size] = list[:last]
 			pool.idle -= size

@@ -57,7 +57,8 @@ record Description(String schema, List<Map<String, String>> attributes, Map<Stri
     TypeDescription schema = reader.getSchema();
     List<List<Object>> groups = new ArrayList<>();
     if (reader.getRowIndexStride() > 0) {
-      for (OrcProto.RowIndex column : rows.readRowIndex(index, null, new boolean[schema.getMaximumId() + 1]).getRowGroupIndex()) {
+      boolean[] noFilters = new boolean[schema.getMaximumId() + 1];
+      for (OrcProto.RowIndex column : rows.readRowIndex(index, null, noFilters).getRowGroupIndex()) {
         TypeDescription type = schema.findSubtype(groups.size());
         groups.add(column.getEntryList().stream()
             .map(entry -> plain(type, ColumnStatisticsImpl.deserialize(type, entry.getStatistics(), true, true)))
