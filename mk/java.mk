@@ -75,7 +75,12 @@ dist-java: | $(SYSROOT)
 	$(call publish_java,flink,wirecol-flink,.jar -bundle.jar -sql.jar)
 	cp $(addprefix bindings/java/flink/target/wirecol-flink-$(VERSION),-bundle.jar -sql.jar) dist/
 
+CONSUMER_MVN = $(MVN) --file bindings/java/consumer/pom.xml -Dwirecol.version=$(VERSION) \
+	-Dwirecol.repository=$(CURDIR)/dist/maven
+
+# Maven would keep using an earlier build of the same version.
 test-dist: test-dist-java
 test-dist-java: dist-java ## Use the jars from a separate Maven project
-	$(MVN) --file bindings/java/consumer/pom.xml -Dwirecol.version=$(VERSION) -Dwirecol.repository=$(CURDIR)/dist/maven \
-		dependency:purge-local-repository -DmanualInclude=io.github.wirecol test
+	$(CONSUMER_MVN) --quiet org.apache.maven.plugins:maven-dependency-plugin:3.11.0:purge-local-repository \
+		-DmanualInclude=io.github.wirecol
+	$(CONSUMER_MVN) test

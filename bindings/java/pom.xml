@@ -97,6 +97,7 @@
             <configLocation>${maven.multiModuleProjectDirectory}/checkstyle.xml</configLocation>
             <sourceDirectories>
               <sourceDirectory>${project.basedir}/src</sourceDirectory>
+              <sourceDirectory>${project.basedir}/consumer/src</sourceDirectory>
             </sourceDirectories>
           </configuration>
         </plugin>

@@ -3,6 +3,7 @@ package io.github.wirecol.flink;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -39,7 +40,7 @@ final class Sql {
         return "CREATE TABLE " + name + " " + definition + " WITH (" + pairs(options.toArray(String[]::new)).entrySet()
                 .stream().filter(option -> option.getValue() != null)
                 .map(option -> quote(option.getKey()) + " = " + quote(option.getValue()))
-                .collect(Collectors.joining(", ")) + ")";
+                .collect(Collectors.joining(",\n  ", "\n  ", "\n")) + ")";
     }
 
     /** Returns the DDL of a bounded wirecol-kafka table of a whole protobuf topic, which the options can change. */
@@ -62,7 +63,7 @@ final class Sql {
     }
 
     private static Map<String, String> pairs(String... keysAndValues) {
-        Map<String, String> pairs = new HashMap<>();
+        Map<String, String> pairs = new LinkedHashMap<>();
         for (int i = 0; i < keysAndValues.length; i += 2) {
             pairs.put(keysAndValues[i], keysAndValues[i + 1]);
         }
