@@ -165,7 +165,9 @@ func (w *worker) judge() (verdict, error) {
 	case writer.format != w.writers.format:
 		return wrongType("%v is a schema of type %q, not %s", id, writer.format, w.writers.format), nil
 	case writer.avro != nil:
-		return w.bound.Get(writer, func() (verdict, error) { return w.bind(writer.avro, id.String()) })
+		return w.bound.Get(writer, func() (verdict, error) {
+			return w.bind(format.Writer{Schema: writer.avro, Framed: true}, id.String())
+		})
 	}
 	switch name := writer.outline.Message(w.frame.Indexes); name {
 	case w.format.Name():
@@ -178,7 +180,7 @@ func (w *worker) judge() (verdict, error) {
 }
 
 // bind resolves a writer schema onto the plan's.
-func (w *worker) bind(writer []byte, name string) (verdict, error) {
+func (w *worker) bind(writer format.Writer, name string) (verdict, error) {
 	reader, err := w.format.Bind(w.builder.Root, writer)
 	if err != nil && fault.From(err).Status != fault.Internal {
 		return wrongType("%s cannot be read as %s: %v", name, w.format.Name(), err), nil

@@ -49,7 +49,7 @@ func newEngine(p *plan, l layout) (*engine, error) {
 		e.tombstone = e.builder.Root.Children[len(p.format.Root().Children)]
 	}
 	var err error
-	if e.reader, err = p.format.Bind(e.builder.Root, nil); err != nil {
+	if e.reader, err = p.format.Bind(e.builder.Root, format.Writer{Framed: p.Confluent}); err != nil {
 		return nil, err
 	}
 	return e, nil

@@ -55,7 +55,7 @@ func (p *plainPlan) Name() string { return p.name }
 
 func (p *plainPlan) Root() *column.Spec { return p.root }
 
-func (p *plainPlan) Bind(root *column.Column, _ []byte) (format.Reader, error) {
+func (p *plainPlan) Bind(root *column.Column, _ format.Writer) (format.Reader, error) {
 	return &plainReader{root.Children[:len(p.root.Children)], p.name == plainString}, nil
 }
 

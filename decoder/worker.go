@@ -61,7 +61,7 @@ func (w *worker) decodeFrames(j job, f *framing.Frames, from int) (result, error
 
 func (w *worker) decodeWrittenWith(j job, writer []byte) (result, error) {
 	if w.filesWriter != string(writer) {
-		v, err := w.bind(writer, "the file's schema")
+		v, err := w.bind(format.Writer{Schema: writer}, "the file's schema")
 		if err != nil {
 			return result{}, err
 		}

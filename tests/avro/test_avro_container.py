@@ -65,6 +65,12 @@ def test_files_without_rows_and_concatenated_files():
     assert "another schema" in reject["reason"]
 
 
+def test_a_confluent_prefix_does_not_apply_to_the_records_of_a_file():
+    file = oracle.container("bytes", [b"ab", b""])
+    assert read(file, prefix="confluent") == ([{"value": b"ab"}, {"value": b""}], [])
+    assert read(container(), prefix="confluent") == (ROWS, [])
+
+
 def test_the_file_is_resolved_onto_the_reader():
     added = {"name": "added", "type": "int", "default": 5}
     reader = SCHEMA | {"fields": [added, {"name": "key", "aliases": ["id"], "type": "double"}]}

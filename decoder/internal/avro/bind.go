@@ -58,11 +58,11 @@ type op struct {
 }
 
 // Bind implements format.Plan.
-func (p *Plan) Bind(root *column.Column, writer []byte) (format.Reader, error) {
+func (p *Plan) Bind(root *column.Column, writer format.Writer) (format.Reader, error) {
 	written := p.schema
-	if writer != nil && string(writer) != p.text {
+	if writer.Schema != nil && string(writer.Schema) != p.text {
 		var err error
-		if written, err = avroschema.Parse(writer); err != nil {
+		if written, err = avroschema.Parse(writer.Schema); err != nil {
 			return nil, err
 		}
 	}
@@ -70,9 +70,9 @@ func (p *Plan) Bind(root *column.Column, writer []byte) (format.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{settings: &p.settings, bare: p.settings.Confluent && written.Kind == avroschema.Bytes}
+	r := &reader{settings: &p.settings, bare: writer.Framed && written.Kind == avroschema.Bytes}
 	// A writer's unions can repeat the reader's columns at every level.
-	b := binder{budget: 10*p.settings.MaxColumns + len(writer) + len(p.text)}
+	b := binder{budget: 10*p.settings.MaxColumns + len(writer.Schema) + len(p.text)}
 	if p.row == p.schema {
 		r.ops = inlined(b.bind(g, p.root, root, 0))
 	} else if value := p.root.children[0]; value != nil {

@@ -38,9 +38,14 @@ type Plan interface {
 	Root() *column.Spec
 
 	// Bind returns a reader into columns made from Root, which may have more
-	// children after Root's own. writer is the schema that the messages were
-	// written with, or nil if that is the plan's own.
-	Bind(root *column.Column, writer []byte) (Reader, error)
+	// children after Root's own.
+	Bind(root *column.Column, writer Writer) (Reader, error)
+}
+
+// Writer says how messages were written.
+type Writer struct {
+	Schema []byte // nil if it is the plan's own
+	Framed bool   // each message came behind a Confluent frame
 }
 
 // Reader decodes messages into the columns that it is bound to. Any call may be
