@@ -47,6 +47,9 @@ func (d *Decoder) NewStream(options map[string][]string) (*Stream, error) {
 		Protobuf:        d.writers.format == source.Protobuf,
 	}
 	threads := p.Int("threads", 1, 1, 1024)
+	if config.Framing == framing.Avro && config.Protobuf {
+		p.Fail("an Avro container file (framing=avro) holds Avro records, and the schema is protobuf; use the file's own schema")
+	}
 	if err := p.Finish(); err != nil {
 		return nil, err
 	}

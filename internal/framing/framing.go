@@ -18,6 +18,7 @@ const (
 	Varint = "varint"
 	Single = "single"
 	Kafka  = "kafka"
+	Avro   = "avro"
 )
 
 type framing struct {
@@ -35,7 +36,7 @@ var framings = []framing{
 	{"base64", func(c *Config) Splitter { return &lines{Config: c, name: "base64", decode: appendBase64} }},
 	{"hex", func(c *Config) Splitter { return &lines{Config: c, name: "hex", decode: appendHex} }},
 	{Kafka, func(c *Config) Splitter { return &KafkaSplitter{Config: c} }},
-	{"avro", func(c *Config) Splitter { return &container{Config: c} }},
+	{Avro, func(c *Config) Splitter { return &container{Config: c} }},
 }
 
 // Names returns the framings, the default first.

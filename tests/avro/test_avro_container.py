@@ -7,6 +7,7 @@ import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import avro_oracle as oracle
 import pyarrow as pa
@@ -16,6 +17,7 @@ from pyarrow import orc
 
 import wirecol
 
+SHOP = Path(__file__).parents[2] / "examples" / "shop.proto"
 CODECS = ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"]
 SCHEMA = {
     "type": "record",
@@ -131,6 +133,13 @@ def test_other_input_is_named():
     assert "does not begin with" in reject["reason"]
     with pytest.raises(wirecol.DecodeError, match="framing=avro"):
         wirecol.Decoder.from_avro(SCHEMA).read(io.BytesIO(container())).read_all()
+
+
+def test_a_protobuf_decoder_refuses_a_container():
+    decoder = wirecol.Decoder.from_proto(SHOP, "shop.Order")
+    file = oracle.container("double", [struct.unpack("<d", b"\x08\x01" * 4)[0]])  # parses as id=1
+    with pytest.raises(wirecol.ArgumentError, match="the schema is protobuf"):
+        decoder.read(io.BytesIO(file), framing="avro")
 
 
 def convert(*arguments):
