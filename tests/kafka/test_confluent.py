@@ -183,3 +183,24 @@ def test_the_bundled_imports_declare_what_their_owners_do(compile_protos):
         theirs = FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb)
         theirs.ClearField("options")
         assert compile_protos(str(path))[-1] == theirs
+
+
+def test_message_indexes_of_two_steps(tmp_path):
+    framed = bytes.fromhex("00 00000001 040200 082a")  # schema id 1, indexes [1, 0], n = 42
+    proto = tmp_path / "n.proto"
+    proto.write_text(
+        'syntax = "proto3"; message A { int32 n = 1; } message B { message N { int32 n = 1; } }'
+    )
+    file = FileDescriptorProto(name="n.proto")
+    file.message_type.add(name="A")
+    file.message_type.add(name="B").nested_type.add(name="N")
+
+    nested, first = (wirecol.Decoder.from_proto(proto, m, prefix="confluent") for m in ("B.N", "A"))
+    assert first.decode([framed]).to_pylist() == [{"n": 42}]
+    for decoder in (nested, first):
+        decoder.add_schema(1, file)
+    rows = nested.decode([framed])
+    assert rows.to_pylist() == [{"n": 42}]
+    assert first.try_decode([framed])[1]["code"].to_pylist() == ["wrong_type"]
+    encoder = wirecol.Encoder.from_proto(proto, "B.N", schema_id=1)
+    assert encoder.encode(rows).to_pylist() == [framed]
