@@ -126,8 +126,10 @@ func sameColumns(a, b *arrow.Schema) bool {
 	return a == b || slices.EqualFunc(a.Fields(), b.Fields(), sameField)
 }
 
-// sameField ignores metadata, as the plan does.
-func sameField(a, b arrow.Field) bool { return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type) }
+// sameField compares metadata too, since that can hold a column's unit.
+func sameField(a, b arrow.Field) bool {
+	return a.Name == b.Name && a.Metadata.Equal(b.Metadata) && arrow.TypeEqual(a.Type, b.Type, arrow.CheckMetadata())
+}
 
 func (e *Encoder) compile(schema *arrow.Schema) (*binding, error) {
 	b := &binding{schema: schema}

@@ -92,6 +92,7 @@ func New(field arrow.Field) *Vector {
 			v.hops = append(v.hops, hop{runs: true, indexes: New(arrow.Field{Type: t.RunEnds()})})
 			v.Type = t.Encoded()
 		default:
+			v.Type = original(t, field.Metadata)
 			v.classify()
 			return v
 		}

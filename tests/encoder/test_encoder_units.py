@@ -1,0 +1,47 @@
+"""Times, durations and timestamps keep their unit on the way back from ORC."""
+
+import io
+
+import pyarrow as pa
+import pytest
+from pyarrow import orc
+
+import wirecol
+from wirecol import Decoder, Encoder
+
+PROTO = """
+syntax = "proto3";
+import "google/protobuf/duration.proto";
+message M {
+  google.protobuf.Duration took = 1;
+  repeated google.protobuf.Duration laps = 2;
+  int64 epoch = 3;
+}
+"""
+
+
+@pytest.fixture
+def proto(tmp_path):
+    (tmp_path / "m.proto").write_text(PROTO)
+    return tmp_path / "m.proto"
+
+
+def through_orc(rows):
+    file = io.BytesIO()
+    wirecol.write_orc(rows, file)
+    return orc.read_table(io.BytesIO(file.getvalue()))
+
+
+@pytest.mark.parametrize(("column", "message"), [("took", "0a020803"), ("laps", "12020803")])
+def test_one_encoder_takes_durations_of_each_unit(proto, column, message):
+    sent = [bytes.fromhex(message)]  # three seconds
+    encoder = Encoder.from_proto(proto)
+    for unit in ("s", "ms", "us", "ns"):
+        rows = Decoder.from_proto(proto, columns=[column], timestamp_unit=unit).decode(sent)
+        assert encoder.encode(through_orc(rows)).to_pylist() == sent
+
+
+def test_an_avro_time_that_was_decoded_in_another_unit():
+    schema = {"type": "int", "logicalType": "time-millis"}
+    rows = Decoder.from_avro(schema, schema=pa.schema({"value": pa.time64("us")})).decode([b"\x06"])
+    assert Encoder.from_avro(schema).encode(through_orc(rows)).to_pylist() == [b"\x06"]
