@@ -45,3 +45,18 @@ def test_an_avro_time_that_was_decoded_in_another_unit():
     schema = {"type": "int", "logicalType": "time-millis"}
     rows = Decoder.from_avro(schema, schema=pa.schema({"value": pa.time64("us")})).decode([b"\x06"])
     assert Encoder.from_avro(schema).encode(through_orc(rows)).to_pylist() == [b"\x06"]
+
+
+def test_an_epoch_integer_that_was_decoded_as_a_timestamp(proto):
+    encoder = Encoder.from_proto(proto, timestamp_unit="ms")
+    sent = encoder.encode(pa.table({"epoch": [1_700_000_000_123, -5000]}))
+    rows = Decoder.from_proto(proto, schema=pa.schema({"epoch": pa.timestamp("ms")})).decode(sent)
+    stored = through_orc(rows)
+    assert stored["epoch"].type.unit == "ns"
+    assert encoder.encode(stored) == encoder.encode(rows) == sent
+
+    avro = Encoder.from_avro('"long"', timestamp_unit="ms").encode(stored.rename_columns(["value"]))
+    assert Decoder.from_avro('"long"').decode(avro)["value"] == rows["epoch"].cast(pa.int64())
+
+    with pytest.raises(wirecol.DecodeError, match=r"row 0, column epoch: .* out of range"):
+        encoder.encode(pa.table({"epoch": pa.array([2**62], pa.timestamp("s"))}))

@@ -41,7 +41,7 @@ func (c compiler) scalar(t *avroschema.Type, v *vector.Vector) (plan.Write, erro
 			return append(out, 0), nil
 		}, nil
 	case avroschema.Int, avroschema.Long:
-		return integer(t, v)
+		return c.integer(t, v)
 	case avroschema.Float, avroschema.Double:
 		return plan.Float(v, t.Size)
 	case avroschema.String, avroschema.Bytes:
@@ -56,7 +56,7 @@ func (c compiler) scalar(t *avroschema.Type, v *vector.Vector) (plan.Write, erro
 	}
 }
 
-func integer(t *avroschema.Type, v *vector.Vector) (plan.Write, error) {
+func (c compiler) integer(t *avroschema.Type, v *vector.Vector) (plan.Write, error) {
 	if !v.IsWhole() {
 		return nil, plan.Mismatch(v, t.String(), "integers")
 	}
@@ -67,7 +67,7 @@ func integer(t *avroschema.Type, v *vector.Vector) (plan.Write, error) {
 	if t.Logical == avroschema.Time && v.Kind == vector.Time {
 		low, high = 0, secondsPerDay*t.TicksPerSecond-1
 	}
-	times, over, ok := unitChange(t, v)
+	times, over, ok := c.unitChange(t, v)
 	if !ok {
 		return nil, plan.Mismatch(v, t.String(), "its own kind of column, or integers")
 	}
@@ -88,10 +88,13 @@ func integer(t *avroschema.Type, v *vector.Vector) (plan.Write, error) {
 }
 
 // unitChange returns the factors that turn a column's ticks into the type's.
-func unitChange(t *avroschema.Type, v *vector.Vector) (times, over int64, ok bool) {
+func (c compiler) unitChange(t *avroschema.Type, v *vector.Vector) (times, over int64, ok bool) {
 	isTimestamp := t.Logical == avroschema.Timestamp || t.Logical == avroschema.LocalTimestamp
 	switch {
-	case t.Logical == avroschema.Plain, v.Kind == vector.Integer, v.Kind == vector.Decimal:
+	case t.Logical == avroschema.Plain:
+		times, over = c.EpochChange(v)
+		return times, over, true
+	case v.Kind == vector.Integer, v.Kind == vector.Decimal:
 		return 1, 1, true
 	case t.Logical == avroschema.Date && v.Type.ID() == arrow.DATE64:
 		return 1, secondsPerDay * 1000, true

@@ -26,7 +26,7 @@ type Settings struct {
 	IgnoreRequired bool  // let required protobuf fields be absent
 	Flink          bool  // the columns are those of mapping=flink
 	Confluent      bool  // a Confluent prefix goes before each message
-	TicksPerSecond int64 // of integer columns that hold timestamps or durations, or 0
+	TicksPerSecond int64 // of integers that stand for timestamps or durations, or 0
 	MaxDepth       int
 
 	Call int // counts the encoder's calls, from 1

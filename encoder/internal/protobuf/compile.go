@@ -115,7 +115,7 @@ func (c compiler) value(fd protoreflect.FieldDescriptor, v *vector.Vector, inMap
 		f.write = plan.Never
 		return f, nil
 	case fd.Message() == nil:
-		f.op = shortCut(fd.Kind(), v)
+		f.op = c.shortCut(fd.Kind(), v)
 		f.write, err = c.scalar(fd, v)
 		return f, err
 	case fd.IsMap():

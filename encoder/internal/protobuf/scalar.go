@@ -10,6 +10,7 @@ import (
 
 	"github.com/wirecol/wirecol/encoder/internal/plan"
 	"github.com/wirecol/wirecol/encoder/internal/vector"
+	"github.com/wirecol/wirecol/internal/avrodatum"
 )
 
 // integers gives the Arrow type that holds each integer kind, and the short cut
@@ -42,10 +43,10 @@ func wireType(kind protoreflect.Kind) protowire.Type {
 }
 
 // shortCut returns the op for a column whose values need no check.
-func shortCut(kind protoreflect.Kind, v *vector.Vector) op {
+func (c compiler) shortCut(kind protoreflect.Kind, v *vector.Vector) op {
 	integer, isInteger := integers[kind]
-	switch {
-	case !v.Direct():
+	switch times, over := c.EpochChange(v); {
+	case !v.Direct(), times != over:
 		return opValue
 	case isInteger && v.IsWhole() && v.Width == integer.width && v.Signed == integer.signed:
 		return integer.op
@@ -95,14 +96,24 @@ func (c compiler) scalar(fd protoreflect.FieldDescriptor, v *vector.Vector) (pla
 func (c compiler) integer(kind protoreflect.Kind, v *vector.Vector) plan.Number {
 	integer := integers[kind]
 	high := uint64(math.MaxUint64) >> (64 - 8*integer.width)
-	switch {
-	case integer.signed:
-		return plan.Whole(v, kind.String(), ^int64(high>>1), high>>1)
-	case c.Flink && v.Kind == vector.Integer && v.Width == integer.width:
+	var low int64
+	if integer.signed {
+		low, high = ^int64(high>>1), high>>1
+	}
+	switch times, over := c.EpochChange(v); {
+	case times != over:
+		return func(slot int) (uint64, error) {
+			n, ok := avrodatum.Rescale(v.Int(slot), times, over)
+			if !ok || n < low || n > 0 && uint64(n) > high {
+				return 0, plan.Bad("%s as a %s is out of range for %s in the unit of timestamp_unit", v.Big(slot), v.Type, kind)
+			}
+			return uint64(n), nil
+		}
+	case c.Flink && !integer.signed && v.Kind == vector.Integer && v.Width == integer.width:
 		// Flink holds an unsigned value's bits in the signed type.
 		return func(slot int) (uint64, error) { return uint64(v.Int(slot)) & high, nil }
 	default:
-		return plan.Whole(v, kind.String(), 0, high)
+		return plan.Whole(v, kind.String(), low, high)
 	}
 }
 
