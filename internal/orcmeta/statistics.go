@@ -182,6 +182,13 @@ func (s *Statistics) timestamps(m Message) Message {
 	}
 	loMillis, loNanos := Millis(low(s.lo), s.TicksPerSecond)
 	hiMillis, hiNanos := Millis(low(s.hi), s.TicksPerSecond)
+	if loMillis < 0 {
+		// ORC C++ splits the milliseconds by truncation, so it takes a fractional minimum
+		// before 1970 for one in the next second, and skips matching rows. With the whole
+		// fraction in the nanoseconds, both it and Java read the exact value.
+		fraction := (loMillis%1000 + 1000) % 1000
+		loMillis, loNanos = loMillis-fraction, loNanos+fraction*1e6
+	}
 	m = m.sint(3, loMillis).sint(4, hiMillis)
 	if loNanos != 0 {
 		m = m.uint(5, int(loNanos)+1)

@@ -8,7 +8,6 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.orc
 import pytest
-from orc_readers import Cpp
 from orc_values import bits_float, float_bits, plain
 
 import wirecol
@@ -68,8 +67,6 @@ def search(reader, path, values, kind, comparison, value, scale=0):
 @pytest.mark.parametrize("name", COLUMNS)
 @pytest.mark.parametrize("codec", ["none", "zstd"])
 def test_statistics_skip_row_groups(reader, path, name, codec):
-    if name == "before 1970" and isinstance(reader, Cpp):
-        pytest.skip("ORC C++ misreads such minimums in its own files too, as the next test shows")
     arrow, kind, value_of = COLUMNS[name]
     # One row group is all null, and the next has a few.
     nulls = {*range(50, 75), 80, 99}
@@ -83,10 +80,11 @@ def test_statistics_skip_row_groups(reader, path, name, codec):
     assert search(reader, path, values, kind, "null", values[0], scale) <= 4 * STRIDE
 
 
-def test_cpp_loses_its_own_fractional_minimum_before_1970(path):
-    micros = [-10_500_000, 5_000_000]
-    pyarrow.orc.write_table(pa.table({"v": pa.array(micros, pa.timestamp("us"))}), path)
-    assert Cpp().search(path, "v", "TIMESTAMP", "eq", micros[0] * 1000) == []
+def test_a_fractional_minimum_before_1970_is_found(reader, path):
+    values = write(path, pa.array([-10_500_001, -10_200_000, 5_000_000], pa.timestamp("us")))
+    for value in values:
+        for comparison in COMPARISONS:
+            search(reader, path, values, "TIMESTAMP", comparison, value)
 
 
 @pytest.mark.parametrize("name", COLUMNS)
