@@ -42,6 +42,16 @@ func TestProtobufWellKnownTypes(t *testing.T) {
 	})
 }
 
+func TestProtobufFieldsThatShareAJSONName(t *testing.T) {
+	file := proto2M(`optional int32 foo_bar = 1; optional int32 fooBar = 2; optional M next = 3;`)
+	judgeOf(t, file, "").checkCases(t, []wireCase{
+		{"columns keep them apart", "0801 1002", `{foo_bar:1 fooBar:2}`},
+		{"the first owns the name", "1a02 0801", `{next:"{\"fooBar\":1}"}`},
+		{"the second would read as the first", "1a02 1002", "not_json next@0"},
+	})
+	judgeOf(t, file, "recursive=bytes").checkCases(t, []wireCase{{"bytes keep it", "1a02 1002", `{next:0x1002}`}})
+}
+
 func TestProtobufPlacesOfFaultsInJSON(t *testing.T) {
 	checkWireTables(t, []wireTable{
 		{proto3M(`repeated google.protobuf.Value v = 1; map<int32, google.protobuf.Value> m = 2;

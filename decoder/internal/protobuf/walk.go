@@ -19,6 +19,7 @@ type walker struct {
 	*reader
 	building bool // a dynamic message will be made of what is checked, so count its memory
 	sawAny   bool
+	shadowed protoreflect.FieldDescriptor // one that was filled, whose JSON name stands for another
 }
 
 const (
@@ -85,6 +86,9 @@ func (w *walker) fields(s *scanner, closing uint32, desc protoreflect.MessageDes
 			bad = w.packed(s, fd, into)
 		default:
 			fd, bad = nil, s.skip(tag, depth, w.MaxDepth)
+		}
+		if into != nil && fd != nil && isShadowed(fd) {
+			w.shadowed = fd
 		}
 		if bad != nil && fd != nil {
 			index := none

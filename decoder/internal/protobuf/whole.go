@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/wirecol/wirecol/internal/fault"
@@ -76,11 +77,20 @@ func (r *reader) finalForm(whole *wholePlan, wire []byte) ([]byte, *flaw) {
 			return nil, bad
 		}
 	}
+	if fd := w.shadowed; fd != nil {
+		return nil, notJSON(fmt.Sprintf("%s has the JSON name %q, like an earlier field", fd.FullName(), fd.JSONName()))
+	}
 	text, err := r.marshalJSON(m)
 	if err != nil {
 		return nil, notJSON(err.Error())
 	}
 	return text, nil
+}
+
+// isShadowed reports whether a field's JSON would be read as an earlier field's.
+// proto2 lets foo_bar and fooBar stand side by side.
+func isShadowed(fd protoreflect.FieldDescriptor) bool {
+	return !fd.IsExtension() && fd.ContainingMessage().Fields().ByJSONName(fd.JSONName()).Number() != fd.Number()
 }
 
 func notJSON(cause string) *flaw {
