@@ -35,6 +35,9 @@ type settings struct {
 func parseOptions(options map[string][]string) (*settings, error) {
 	p := option.NewParser(options)
 	codec := codecs[p.Choice("compression", "zstd", "none", "zlib", "snappy", "lz4")]
+	if level := options["compression_level"]; codec == orcstream.None && len(level) > 0 && level[0] != "1" {
+		p.Fail("option compression_level has no meaning with compression=none; leave it out")
+	}
 	s := &settings{
 		config: orcstream.Config{
 			Codec:     codec,

@@ -98,6 +98,7 @@ def test_a_type_without_a_form_is_refused_at_open(path, kind):
         ({"bloom_filter_columns": ["m"]}, "top-level columns are n"),
         ({"bloom_filter_columns": ["n"], "row_index_stride": 0}, "needs the row index"),
         ({"compression": "zlib", "compression_level": 10}, "from 1 to 9"),
+        ({"compression": "none", "compression_level": 3}, "no meaning with compression=none"),
         ({"compression_block_size": "8MiB"}, "8388607"),
     ],
 )
