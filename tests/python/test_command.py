@@ -127,6 +127,12 @@ def test_nothing_but_bad_messages_is_a_failure_that_keeps_the_rejects(run):
     assert len(Path("bad").read_text().splitlines()) == 5
 
 
+def test_good_messages_may_explode_to_no_rows(run):
+    Path("in").write_bytes(shop.delimited([shop.BAD, shop.order(0)]))
+    run("convert in -o out.orc --explode items --on-error skip")
+    assert read("out.orc") == []
+
+
 @pytest.mark.parametrize("flags", ["", "--on-error skip"])
 def test_a_file_cut_short_keeps_its_whole_messages(run, flags):
     Path("in").write_bytes(GOOD[:-3])
@@ -258,7 +264,7 @@ def registry(status):
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            flags = "--subject s --registry-user me --registry-retries 0".split()
+            flags = ["--subject", "s", "--registry-user", "me", "--registry-retries", "0"]
             yield [f"--registry-url=http://127.0.0.1:{server.server_port}", *flags]
         finally:
             server.shutdown()

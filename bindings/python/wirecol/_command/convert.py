@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> Status:
                 ):
                     output.write(batch)
                     rows += batch.num_rows
-            rejects.require_some_rows(rows)
+            rejects.require_some_rows(rows, args)
         output.close()
     finally:
         output.abort()

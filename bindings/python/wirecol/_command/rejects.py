@@ -1,5 +1,6 @@
 """What the command does about bad messages and inputs that are cut short."""
 
+import argparse
 import base64
 import contextlib
 import json
@@ -101,9 +102,10 @@ class Rejects:
             self._cuts.append(f"{name}: {_describe(last)}")
             self._cut_after_a_message |= last["index"] > 0
 
-    def require_some_rows(self, rows: int) -> None:
+    def require_some_rows(self, rows: int, args: argparse.Namespace) -> None:
         """Fails if nothing but bad data was found: the schema or the framing is then wrong."""
-        if rows == 0 and self._skipped:
+        good_messages_are_rows = not args.explode and args.null_messages != "skip"
+        if rows == 0 and self._skipped and good_messages_are_rows:
             raise DecodeError(
                 f"no rows, and {counted(self._skipped, 'bad message')}; "
                 f"check the schema and --framing. The first is {self._examples[0]}"

@@ -32,7 +32,7 @@ def head(args: argparse.Namespace) -> Status:
                 shown += 1
             if shown == args.rows:
                 return rejects.report()
-    rejects.require_some_rows(shown)
+    rejects.require_some_rows(shown, args)
     return rejects.report()
 
 
