@@ -186,6 +186,25 @@ def test_read_returns_the_rows_before_a_bad_message_or_goes_on():
     assert [batch["message"].to_pylist() for batch in rejects] == [[shop.BAD]]
 
 
+def test_a_reader_that_has_failed_does_not_seem_to_have_ended():
+    reader = shop.decoder().read(io.BytesIO(shop.delimited([shop.BAD, *MESSAGES])))
+    with pytest.raises(wirecol.DecodeError):
+        reader.read_all()
+    with pytest.raises(wirecol.Error, match=r"cannot go on .*message 0"):
+        reader.read_all()
+
+
+def test_a_reader_goes_on_after_a_retriable_error():
+    decoder = shop.decoder(prefix="confluent")
+    decoder.add_schema(7, shop.Order)
+    reader = decoder.read(io.BytesIO(shop.delimited([b"\0\0\0\0\x08\0" + m for m in MESSAGES])))
+    for _ in range(2):
+        with pytest.raises(wirecol.RetriableError):
+            reader.read_next_batch()
+    decoder.add_schema(8, shop.Order)
+    assert reader.read_all().to_pylist() == shop.rows(5)
+
+
 def test_read_reports_a_missing_file_at_once():
     with pytest.raises(FileNotFoundError) as raised:
         shop.decoder().read(Path("no such file"))

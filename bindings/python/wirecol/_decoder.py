@@ -20,7 +20,7 @@ from ._arrow import (
     message_array,
 )
 from ._codec import Codec, descriptor_bytes, source_bytes
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error, RetriableError
 from ._files import CHUNK_SIZE, Readable, open_input, require_binary
 from ._library import Handle, OptionValue, StrPath, c_options, call
 
@@ -141,7 +141,8 @@ class Decoder(Codec):
 
         Without `on_reject`, the reader returns the rows before a bad message and then
         raises. With it, bad messages are left out, and it is called with each batch of
-        rejects. A file object is left open.
+        rejects. After a `RetriableError` the reader can be read on, and nothing is lost.
+        A file object is left open.
         """
         stream = Handle("stream_close")
         pairs = c_options({"framing": framing, "batch_rows": batch_rows, **options})
@@ -162,7 +163,32 @@ class Decoder(Codec):
         # The first step reports a missing file now, and lets a reader that is dropped close it.
         batches = pump()
         next(batches)
-        return pa.RecordBatchReader.from_batches(schema, batches)
+        return pa.RecordBatchReader.from_batches(schema, _Resumable(batches))
+
+
+class _Resumable(Iterator[pa.RecordBatch]):
+    """Raises the errors that a generator yields, and does not take its death for the end."""
+
+    def __init__(self, batches: Iterator[pa.RecordBatch | RetriableError]) -> None:
+        self._batches = batches
+        self._failure: str | None = None
+
+    def __next__(self) -> pa.RecordBatch:
+        if self._failure is not None:
+            raise Error(f"the reader cannot go on after its error: {self._failure}")
+        try:
+            item = next(self._batches, None)
+        except BaseException as error:
+            self._failure = repr(error)
+            raise
+        if item is None:
+            raise StopIteration
+        if isinstance(item, RetriableError):
+            try:
+                raise item
+            finally:
+                del item  # a cycle through the traceback would keep the stream open
+        return item
 
 
 def _read_batches(
@@ -170,12 +196,17 @@ def _read_batches(
     schema: pa.Schema,
     file: Readable,
     on_reject: Callable[[pa.RecordBatch], object] | None,
-) -> Iterator[pa.RecordBatch]:
+) -> Iterator[pa.RecordBatch | RetriableError]:
     state = ctypes.c_int32()
     while state.value != _DONE:
         rows, rejects = CArray(), CArray()
         rejects_address = None if on_reject is None else ctypes.addressof(rejects)
-        stream.call("stream_next", ctypes.addressof(rows), rejects_address, ctypes.addressof(state))
+        outputs = ctypes.addressof(rows), rejects_address, ctypes.addressof(state)
+        try:
+            stream.call("stream_next", *outputs)
+        except RetriableError as error:
+            yield error
+            continue
         if state.value == _FEED_MORE:
             chunk = pa.py_buffer(file.read(CHUNK_SIZE))
             stream.call("stream_feed", chunk.address, chunk.size, chunk.size == 0)
