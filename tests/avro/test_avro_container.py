@@ -143,13 +143,27 @@ def test_a_protobuf_decoder_refuses_a_container():
 
 
 def convert(*arguments):
-    subprocess.run([sys.executable, "-m", "wirecol", "convert", *map(str, arguments)], check=True)
+    command = [sys.executable, "-m", "wirecol", "convert", *map(str, arguments)]
+    done = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
 
 
 def test_the_command_needs_no_schema_for_a_container(tmp_path):
     (tmp_path / "in.avro").write_bytes(container("snappy"))
     convert(tmp_path / "in.avro", "-o", tmp_path / "out.orc")
     assert orc.read_table(tmp_path / "out.orc").to_pylist() == ROWS
+
+
+def test_the_command_warns_of_a_later_file_with_more_fields(tmp_path):
+    wider = SCHEMA | {"fields": [*SCHEMA["fields"], {"name": "more", "type": "int", "default": 0}]}
+    old, new, out = tmp_path / "old.avro", tmp_path / "new.avro", tmp_path / "out.orc"
+    old.write_bytes(container())
+    new.write_bytes(oracle.container(wider, [ROWS[0] | {"more": 7}]))
+    (warning,) = convert(old, old, new, "-o", out, "-q").splitlines()
+    assert f"warning: {new} has other columns" in warning
+    assert convert(old, new, "--avro", new, "-o", out, "-q") == ""
+    assert orc.read_table(out)["more"].to_pylist() == [0] * len(ROWS) + [7]
 
 
 def test_the_command_converts_messages(tmp_path):

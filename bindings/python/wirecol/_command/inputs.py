@@ -16,6 +16,7 @@ from .._decoder import Decoder
 from .._errors import ArgumentError, Error, FileError, SchemaError
 from .._files import open_input
 from .arguments import decoder_options
+from .terminal import say
 
 _AVRO_CONTAINER = b"Obj\x01"
 
@@ -76,11 +77,32 @@ def open_decoder(args: argparse.Namespace, inputs: list[Input], **extra: Any) ->
             return Decoder(file.read(), **options)
     if args.avro:
         return Decoder.from_avro(Path(args.avro), **options)
-    if args.proto or args.registry_url or args.value_format in ("raw", "string"):
+    if _names_a_schema(args):
         return Decoder(b"", proto=args.proto, **options)
     if inputs and inputs[0].is_avro_container():
         return Decoder.from_avro(inputs[0].peek(AVRO_HEADER_LIMIT), **options)
     raise ArgumentError("give the schema with --proto, --descriptor, --avro or --registry-url")
+
+
+def _names_a_schema(args: argparse.Namespace) -> bool:
+    flags = args.descriptor, args.avro, args.proto, args.registry_url
+    return any(flags) or args.value_format in ("raw", "string")
+
+
+def _warn_of_other_columns(args: argparse.Namespace, decoder: Decoder, source: Input) -> None:
+    """Avro's rules drop a field that only a later file has, which nobody has asked for."""
+    if _names_a_schema(args) or len(args.inputs) == 1 or not source.is_avro_container():
+        return
+    try:
+        with open_decoder(args, [source]) as own:
+            is_same = own.schema == decoder.schema
+    except SchemaError:
+        is_same = False
+    if not is_same:
+        say(
+            f"warning: {source.name} has other columns than the first input, whose schema is used; "
+            "fields that only it has are left out. --avro names the schema to keep"
+        )
 
 
 def _schema_in(path: str) -> pa.Schema:
@@ -110,6 +132,7 @@ def read_rows(
 ) -> Iterator[pa.RecordBatch]:
     """Yields the rows of one input, and puts its name in any error."""
     try:
+        _warn_of_other_columns(args, decoder, source)
         framing = args.framing or ("avro" if source.is_avro_container() else "varint")
         yield from decoder.read(
             source, framing, input_compression=args.input_compression, **options
