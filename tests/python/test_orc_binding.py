@@ -134,3 +134,10 @@ def test_orc_schema():
     assert wirecol.orc_schema(BATCH.schema) == "struct<n:bigint,s:string>"
     with pytest.raises(wirecol.SchemaError, match="column u"):
         wirecol.orc_schema(pa.schema([("u", pa.sparse_union(list(BATCH.schema)))]))
+
+
+def test_rows_of_a_table_without_columns(tmp_path):
+    table = pa.table({"a": [1, 2]}).select([])
+    with wirecol.OrcWriter(tmp_path / "out.orc", table.schema) as writer:
+        writer.write(table, rows=[1, 0, 1])
+    assert orc.ORCFile(tmp_path / "out.orc").nrows == 3

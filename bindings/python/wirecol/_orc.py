@@ -150,7 +150,11 @@ def _indexes(rows: Any) -> array.array[int]:
 
 
 def _one_batch(reader: pa.RecordBatchReader) -> pa.RecordBatch:
-    columns = [column.combine_chunks() for column in reader.read_all().columns]
+    table = reader.read_all()
+    if not table.num_columns:  # only a struct array can then hold the length
+        empty: Any = pa.array([{}] * table.num_rows, pa.struct([]))
+        return pa.RecordBatch.from_struct_array(empty)
+    columns = [column.combine_chunks() for column in table.columns]
     return pa.RecordBatch.from_arrays(columns, schema=reader.schema)
 
 
