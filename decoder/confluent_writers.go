@@ -2,10 +2,10 @@ package decoder
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"sync"
 
+	"github.com/wirecol/wirecol/internal/avroschema"
 	"github.com/wirecol/wirecol/internal/cache"
 	"github.com/wirecol/wirecol/internal/confluent"
 	"github.com/wirecol/wirecol/internal/fault"
@@ -59,10 +59,14 @@ func (d *Decoder) AddSchema(id int32, schema []byte) error {
 	w := d.writers
 	writer := &writerSchema{format: w.format}
 	if w.format == source.Avro {
-		if !json.Valid(schema) {
-			return fault.New(fault.BadSchema, "the Avro schema for id %d is not JSON", id)
+		text, err := avroschema.Text(schema)
+		if err == nil {
+			_, err = avroschema.Parse(text)
 		}
-		writer.avro = bytes.Clone(schema)
+		if err != nil {
+			return fault.New(fault.From(err).Status, "schema id %d: %w", id, err)
+		}
+		writer.avro = bytes.Clone(text)
 	} else {
 		files, err := protoschema.Parse(schema)
 		if err != nil {

@@ -61,3 +61,11 @@ def test_avro_is_not_read_without_its_writer_schema():
 
     trusting = wirecol.Decoder.from_avro(OLD, prefix="confluent", unknown_schema="reader")
     assert trusting.decode([message]).to_pylist() == [{"note": "x", "id": 1}]
+
+
+def test_an_invalid_writer_schema_is_refused_when_it_is_added():
+    decoder = wirecol.Decoder.from_avro("long", prefix="confluent")
+    with pytest.raises(wirecol.SchemaError, match=r"schema id 1: .*nope"):
+        decoder.add_schema(1, {"type": "nope"})
+    decoder.add_schema(1, "int")
+    assert decoder.decode([b"\0\0\0\0\1\x06"]).to_pylist() == [{"value": 3}]
