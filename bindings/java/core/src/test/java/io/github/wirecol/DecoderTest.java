@@ -13,6 +13,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.OutOfMemoryException;
 import org.apache.arrow.vector.BigIntVector;
@@ -53,6 +55,16 @@ class DecoderTest extends LeakChecked {
                 Events.assertRows(rows, events);
                 assertThat(allocator.getAllocatedMemory()).isPositive();
             }
+        }
+    }
+
+    @Test
+    void shortMessagesOfEverySizeArriveWhole() {
+        String text = IntStream.range(0, 60).mapToObj(Integer::toString).collect(Collectors.joining());
+        List<Event> all = IntStream.range(0, 100)
+                .mapToObj(size -> Event.newBuilder().setName(text.substring(0, size)).build()).toList();
+        try (Decoder decoder = open(); VectorSchemaRoot rows = decoder.decode(Events.serialize(all))) {
+            Events.assertRows(rows, all);
         }
     }
 

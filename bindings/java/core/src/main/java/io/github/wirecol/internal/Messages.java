@@ -18,9 +18,12 @@ public final class Messages {
                 layout.add(message == null ? -1 : message.length);
             }
             long data = scratch.allocate(layout.bytes);
+            boolean small = layout.bytes <= (long) messages.length * Memory.SMALL;
             for (int i = 0; i < messages.length; i++) {
                 int size = layout.size(i);
-                if (size > 0) {
+                if (size > 0 && small) {
+                    Memory.copySmall(messages[i], data + layout.start(i), size);
+                } else if (size > 0) {
                     Memory.copy(messages[i], 0, data + layout.start(i), size);
                 }
             }
