@@ -246,8 +246,12 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- Flink spends its short test jobs loading classes, where the optimising compiler only gets in the way. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Asia/Kolkata</argLine>
+          <!-- Flink spends its short test jobs loading classes, where the optimising compiler only gets in the way.
+               The stock ORC reader's Snappy and LZ4 need java.nio opened. -->
+          <argLine>
+            -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Duser.timezone=Asia/Kolkata
+            --add-opens=java.base/java.nio=ALL-UNNAMED
+          </argLine>
         </configuration>
         <executions>
           <execution>
