@@ -60,7 +60,7 @@ const (
 // action is an entry of a message's dispatch table, with what the fast loop needs
 // in one place. field is nil for an unknown field.
 type action struct {
-	entry, code uintptr //nolint:unused // the assembly for the prelude and op, and for the op alone
+	entry, code uintptr // the assembly for the prelude and op, and for the op alone
 
 	op      op
 	prelude prelude

@@ -10,8 +10,6 @@ import (
 )
 
 // What the assembly needs to know of types that go_asm.h does not describe.
-//
-//nolint:unused // used by fast_amd64.s
 const (
 	columnCap    = unsafe.Offsetof(column.Column{}.Cap)
 	columnValues = unsafe.Offsetof(column.Column{}.Values)
