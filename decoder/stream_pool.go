@@ -55,12 +55,13 @@ type pool struct {
 	failures int // the calls that have failed through no fault of a message
 }
 
-// depth is how many tasks may be queued: for each thread, one to work on and one to go on with.
+// depth is how many tasks may be queued: one for each thread, and one to go on with.
+// More only push the input out of the cache: two for each thread took 10% more CPU.
 func (p *pool) depth() int {
 	if p.threads == 1 {
 		return 1
 	}
-	return 2 * p.threads
+	return p.threads + 1
 }
 
 func (p *pool) start(t *task, strict bool) {

@@ -152,7 +152,11 @@ func (c *Column) growRows() {
 
 func (c *Column) resize(rows int) {
 	if stride, lead := c.stride(); c.Layout != Struct {
-		c.values = growZeroed(c.builder.arena, c.values, lead+rows*stride)
+		if c.Dense {
+			c.values = c.builder.arena.Grow(c.values, rows*stride)
+		} else {
+			c.values = growZeroed(c.builder.arena, c.values, lead+rows*stride)
+		}
 		c.Values = unsafe.Add(unsafe.Pointer(unsafe.SliceData(c.values)), lead)
 	}
 	if c.tracked() {

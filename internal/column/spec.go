@@ -65,6 +65,7 @@ type Spec struct {
 	Names    *Names
 	Children []*Spec
 
+	Dense      bool // of Fixed numbers: every row gets written, so the buffer need not be zeroed
 	Hidden     bool // a struct's child that serves decoding only
 	Standalone bool // a root column that is not part of the message, so a tombstone does not blank it
 	keyed      bool // a list of map entries, of which the last of each key stays

@@ -35,7 +35,7 @@ func TestVarints(t *testing.T) {
 			var packed []byte
 			var want []uint64
 			for range count {
-				want = append(want, random.Uint64()>>random.IntN(64))
+				want = append(want, random.Uint64()>>max(random.IntN(64), 57*(count%2)))
 				packed = binary.AppendUvarint(packed, want[len(want)-1])
 			}
 			packed = withJunk(random, packed)

@@ -46,6 +46,12 @@ func CountVarints(packed []byte) int {
 // UnpackVarints fills values, of which packed must hold just as many, followed
 // by Slack. It returns false at a varint that is too long.
 func UnpackVarints[T uint32 | uint64](values []T, packed []byte, zigzag bool) bool {
+	if len(values) == len(packed) && !zigzag { // small numbers, a byte each
+		for i, b := range packed {
+			values[i] = T(b)
+		}
+		return true
+	}
 	base, width := unsafe.Pointer(unsafe.SliceData(values)), int(unsafe.Sizeof(values[0]))
 	if AVX2 {
 		return unpackVarintsAVX2(base, width, packed, zigzag)

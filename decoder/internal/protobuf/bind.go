@@ -186,7 +186,7 @@ func (p *plan) actionOf(f *field, wire protowire.Type) action {
 	if f.values == nil {
 		a.values = nowhere
 	}
-	if wire == wireType(f.kind) {
+	if wire == f.wire {
 		a.op = p.opOf(f)
 	}
 	switch {
@@ -202,7 +202,7 @@ func (p *plan) actionOf(f *field, wire protowire.Type) action {
 }
 
 func (p *plan) opOf(f *field) op {
-	wire := wireType(f.kind)
+	wire := f.wire
 	switch {
 	case f.values == nil:
 		return skipOps[wire]
@@ -232,7 +232,7 @@ func (p *plan) opOf(f *field) op {
 
 // checkedOp finds a range of raw varints that pass every check of the field.
 func (f *field) checkedOp() op {
-	if wireType(f.kind) != protowire.VarintType || f.kind == protoreflect.Sint32Kind || f.kind == protoreflect.Sint64Kind {
+	if f.wire != protowire.VarintType || f.kind == protoreflect.Sint32Kind || f.kind == protoreflect.Sint64Kind {
 		return opCareful
 	}
 	checked, low, high := opChecked64, int64(0), int64(math.MaxInt64)

@@ -347,6 +347,7 @@ nextRoot:
 	CMPQ CX, 16(DX)(AX*8)
 	JA   finished
 	MOVQ (DX)(AX*8), BASE
+	PREFETCHT0 1024(BASE) // messages mostly lie one after the other
 	XORL P, P
 	INCQ ROW
 	JMP  resume

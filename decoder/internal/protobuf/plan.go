@@ -69,6 +69,7 @@ type fieldPlan struct {
 	name     string
 	number   protowire.Number
 	kind     protoreflect.Kind
+	wire     protowire.Type // of one value
 	repeated bool
 	required string // why the field may not be absent, if so
 
@@ -122,7 +123,7 @@ func packable(kind protoreflect.Kind) bool {
 func (m *messagePlan) indexTags() {
 	var known []tagPlan
 	for i, f := range m.fields {
-		known = append(known, tagPlan{i, uint32(protowire.EncodeTag(f.number, wireType(f.kind)))})
+		known = append(known, tagPlan{i, uint32(protowire.EncodeTag(f.number, f.wire))})
 		if f.repeated && packable(f.kind) {
 			known = append(known, tagPlan{i, uint32(protowire.EncodeTag(f.number, protowire.BytesType))})
 		}

@@ -37,21 +37,24 @@ func (r *reader) step() *fault.Error {
 	}
 
 	index := none
-	if f.list != nil && protowire.Type(tag&7) == wireType(f.kind) {
-		index = f.list.Len(row)
+	if protowire.Type(tag&7) != f.wire {
+		bad = r.readPacked(f)
+	} else {
+		if f.list != nil {
+			index = f.list.Len(row)
+		}
+		bad = r.readField(f, tag)
 	}
-	if bad := r.readField(f, tag); bad != nil {
+	if bad != nil {
 		return r.reject(fieldPath(r.pathOf(m, row), f, index), bad)
 	}
 	return nil
 }
 
 func (r *reader) readField(f *field, tag uint32) *flaw {
-	switch wire := protowire.Type(tag & 7); {
-	case wire != wireType(f.kind):
-		return r.readPacked(f)
+	switch {
 	case packable(f.kind):
-		raw, bad := r.number(wire)
+		raw, bad := r.number(f.wire)
 		if bad == nil {
 			r.putNumber(f, widen(f.kind, raw))
 		}
@@ -127,7 +130,7 @@ func (r *reader) readPacked(f *field) *flaw {
 	if bad != nil || r.p == end {
 		return bad
 	}
-	packed, wire := r.bytes[r.p:end], wireType(f.kind)
+	packed, wire := r.bytes[r.p:end], f.wire
 	switch {
 	case f.closed != nil || f.bounds != nil || f.kind == protoreflect.BoolKind:
 	case wire != protowire.VarintType:
