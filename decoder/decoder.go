@@ -18,8 +18,9 @@ import (
 // batch. The garbage collector does not free it: call Release.
 type Batch = cmem.Batch
 
-// Error is the type of every error of this package. For a bad message it has the
-// Index, the field's Path and the byte Offset.
+// Error is the type of every error of this package, and of encoder and orcconv.
+// Its Status has the numbers of wirecol.h. For a bad message it has the Index, the
+// field's Path and the byte Offset.
 type Error = fault.Error
 
 // Decoder decodes messages of one schema. It serves one goroutine at a time.

@@ -157,7 +157,7 @@ func (c *compiler) addOneofs(m *messagePlan, desc protoreflect.MessageDescriptor
 }
 
 func (c *compiler) newField(name string, fd protoreflect.FieldDescriptor) *fieldPlan {
-	f := &fieldPlan{name: name, number: fd.Number(), kind: fd.Kind(), wire: wireType(fd.Kind()), column: none, cases: none}
+	f := &fieldPlan{name: name, number: fd.Number(), kind: fd.Kind(), wire: protoschema.WireType(fd.Kind()), column: none, cases: none}
 	if fd.Enum() != nil && c.isClosed(fd) {
 		f.closed = numbersOf(fd.Enum())
 	}

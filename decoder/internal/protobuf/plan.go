@@ -99,22 +99,8 @@ const (
 	twoByteTags = 1 << 14
 )
 
-func wireType(kind protoreflect.Kind) protowire.Type {
-	switch kind {
-	case protoreflect.Fixed32Kind, protoreflect.Sfixed32Kind, protoreflect.FloatKind:
-		return protowire.Fixed32Type
-	case protoreflect.Fixed64Kind, protoreflect.Sfixed64Kind, protoreflect.DoubleKind:
-		return protowire.Fixed64Type
-	case protoreflect.StringKind, protoreflect.BytesKind, protoreflect.MessageKind:
-		return protowire.BytesType
-	case protoreflect.GroupKind:
-		return protowire.StartGroupType
-	}
-	return protowire.VarintType
-}
-
 func packable(kind protoreflect.Kind) bool {
-	return wireType(kind) != protowire.BytesType && kind != protoreflect.GroupKind
+	return protoschema.WireType(kind) != protowire.BytesType && kind != protoreflect.GroupKind
 }
 
 // indexTags builds the dispatch tables. They are keyed by the whole tag, so a

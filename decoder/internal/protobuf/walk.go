@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/wirecol/wirecol/internal/fault"
+	"github.com/wirecol/wirecol/internal/protoschema"
 )
 
 // walker reads a message by its descriptor, for a column that keeps it whole. It
@@ -80,7 +81,7 @@ func (w *walker) fields(s *scanner, closing uint32, desc protoreflect.MessageDes
 		start := s.start
 		fd, wire := w.find(desc, protowire.Number(tag>>3)), protowire.Type(tag&7)
 		switch {
-		case fd != nil && wire == wireType(fd.Kind()):
+		case fd != nil && wire == protoschema.WireType(fd.Kind()):
 			bad = w.value(s, tag, fd, into, depth)
 		case fd != nil && wire == protowire.BytesType && fd.IsList() && packable(fd.Kind()):
 			bad = w.packed(s, fd, into)
@@ -92,7 +93,7 @@ func (w *walker) fields(s *scanner, closing uint32, desc protoreflect.MessageDes
 		}
 		if bad != nil && fd != nil {
 			index := none
-			if fd.Cardinality() == protoreflect.Repeated && wire == wireType(fd.Kind()) {
+			if fd.Cardinality() == protoreflect.Repeated && wire == protoschema.WireType(fd.Kind()) {
 				index = w.count(scanner{bytes: s.bytes, p: first, end: start}, tag)
 			}
 			bad.path = joinPath(indexed(string(fd.Name()), index), bad.path)
@@ -135,7 +136,7 @@ func (w *walker) find(desc protoreflect.MessageDescriptor, number protowire.Numb
 func (w *walker) packed(s *scanner, fd protoreflect.FieldDescriptor, into protoreflect.Message) *flaw {
 	end, bad := s.length()
 	for run := (scanner{s.bytes, s.p, end, s.start}); bad == nil && run.p < end; {
-		bad = w.value(&run, uint32(wireType(fd.Kind())), fd, into, 0)
+		bad = w.value(&run, uint32(protoschema.WireType(fd.Kind())), fd, into, 0)
 	}
 	s.p = end
 	return bad
@@ -169,7 +170,7 @@ func (w *walker) value(s *scanner, tag uint32, fd protoreflect.FieldDescriptor, 
 }
 
 func (w *walker) numberValue(s *scanner, fd protoreflect.FieldDescriptor, _ bool) (protoreflect.Value, *flaw) {
-	raw, bad := s.number(wireType(fd.Kind()))
+	raw, bad := s.number(protoschema.WireType(fd.Kind()))
 	value := numberAs(fd.Kind(), widen(fd.Kind(), raw))
 	if bad == nil && fd.Enum() != nil {
 		if named := fd.Enum().Values().ByNumber(value.Enum()); named != nil {

@@ -105,7 +105,7 @@ func (c compiler) field(fd protoreflect.FieldDescriptor, v *vector.Vector) (fiel
 
 // value compiles one occurrence of a field.
 func (c compiler) value(fd protoreflect.FieldDescriptor, v *vector.Vector, inMap bool) (f field, err error) {
-	f = field{column: v, direct: v.Direct(), tag: protowire.EncodeTag(fd.Number(), wireType(fd.Kind()))}
+	f = field{column: v, direct: v.Direct(), tag: protowire.EncodeTag(fd.Number(), protoschema.WireType(fd.Kind()))}
 	var tag [8]byte
 	f.tagSize = uint8(binary.PutUvarint(tag[:], f.tag))
 	f.tagBytes = binary.LittleEndian.Uint64(tag[:])

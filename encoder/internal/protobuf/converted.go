@@ -11,6 +11,7 @@ import (
 
 	"github.com/wirecol/wirecol/encoder/internal/plan"
 	"github.com/wirecol/wirecol/encoder/internal/vector"
+	"github.com/wirecol/wirecol/internal/protoschema"
 )
 
 // The seconds that timestamp.proto and duration.proto allow.
@@ -93,7 +94,7 @@ func seconds(v *vector.Vector, ticksPerSecond int64, instant bool) plan.Write {
 
 func (c compiler) wrapper(fd protoreflect.FieldDescriptor, v *vector.Vector) (plan.Write, error) {
 	write, err := c.scalar(fd, v)
-	tag := byte(protowire.EncodeTag(1, wireType(fd.Kind())))
+	tag := byte(protowire.EncodeTag(1, protoschema.WireType(fd.Kind())))
 	return func(out []byte, slot int) ([]byte, error) {
 		start := len(out)
 		out, err := write(append(out, tag), slot)

@@ -11,6 +11,7 @@ import (
 	"github.com/wirecol/wirecol/encoder/internal/plan"
 	"github.com/wirecol/wirecol/encoder/internal/vector"
 	"github.com/wirecol/wirecol/internal/avrodatum"
+	"github.com/wirecol/wirecol/internal/protoschema"
 )
 
 // integers gives the Arrow type that holds each integer kind, and the short cut
@@ -25,21 +26,6 @@ var integers = map[protoreflect.Kind]struct {
 	protoreflect.Sint32Kind: {4, true, opSint32}, protoreflect.Sint64Kind: {8, true, opSint64},
 	protoreflect.Fixed32Kind: {4, false, opFixed32}, protoreflect.Fixed64Kind: {8, false, opFixed64},
 	protoreflect.Sfixed32Kind: {4, true, opFixed32}, protoreflect.Sfixed64Kind: {8, true, opFixed64},
-}
-
-func wireType(kind protoreflect.Kind) protowire.Type {
-	switch kind {
-	case protoreflect.Fixed32Kind, protoreflect.Sfixed32Kind, protoreflect.FloatKind:
-		return protowire.Fixed32Type
-	case protoreflect.Fixed64Kind, protoreflect.Sfixed64Kind, protoreflect.DoubleKind:
-		return protowire.Fixed64Type
-	case protoreflect.StringKind, protoreflect.BytesKind, protoreflect.MessageKind:
-		return protowire.BytesType
-	case protoreflect.GroupKind:
-		return protowire.StartGroupType
-	default:
-		return protowire.VarintType
-	}
 }
 
 // shortCut returns the op for a column whose values need no check.
@@ -199,7 +185,7 @@ func appendDefault(out []byte, fd protoreflect.FieldDescriptor) []byte {
 	if kind == protoreflect.EnumKind {
 		return appendNumber(out, kind, uint64(fd.Enum().Values().Get(0).Number()))
 	}
-	switch wireType(kind) {
+	switch protoschema.WireType(kind) {
 	case protowire.Fixed32Type:
 		return binary.LittleEndian.AppendUint32(out, 0)
 	case protowire.Fixed64Type:
