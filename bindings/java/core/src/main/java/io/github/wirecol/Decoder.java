@@ -185,7 +185,7 @@ public final class Decoder implements AutoCloseable {
         }
         return array -> {
             int length = array.length();
-            VectorImport.loadColumns(array, rows.getFieldVectors());
+            VectorImport.loadColumns(array, expected.getFields(), rows.getFieldVectors());
             rows.setRowCount(length);
         };
     }

@@ -18,6 +18,8 @@ import org.apache.arrow.vector.complex.LargeListVector;
 import org.apache.arrow.vector.complex.ListVector;
 import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.apache.arrow.vector.types.Types;
+import org.apache.arrow.vector.types.pojo.Field;
 
 /**
  * Loads an output of the library into vectors, without copying it.
@@ -35,11 +37,11 @@ final class VectorImport {
 
     private VectorImport() { }
 
-    /** Moves a struct array's columns into the vectors, which must have its types. */
-    static void loadColumns(CArray rows, List<FieldVector> vectors) {
+    /** Moves a struct array's columns, which have the given fields, into the vectors. */
+    static void loadColumns(CArray rows, List<Field> fields, List<FieldVector> vectors) {
         if (!vectors.isEmpty()) {
             VectorImport all = new VectorImport();
-            all.addChildren(rows, vectors);
+            all.addChildren(rows, fields, vectors);
             all.load(rows, vectors.get(0).getAllocator());
         }
     }
@@ -47,17 +49,19 @@ final class VectorImport {
     /** Moves an array without children into a vector of its type. */
     static void loadVector(CArray array, FieldVector vector) {
         VectorImport one = new VectorImport();
-        one.add(array, vector);
+        one.add(array, vector.getField(), vector);
         one.load(array, vector.getAllocator());
     }
 
-    private void addChildren(CArray parent, List<FieldVector> vectors) {
+    private void addChildren(CArray parent, List<Field> fields, List<FieldVector> vectors) {
         for (int i = 0; i < vectors.size(); i++) {
-            add(parent.child(i), vectors.get(i));
+            add(parent.child(i), fields.get(i), vectors.get(i));
         }
     }
 
-    private void add(CArray array, FieldVector vector) {
+    private void add(CArray array, Field field, FieldVector vector) {
+        List<FieldVector> children = vector.getChildrenFromFields();
+        checkType(field, vector, children.size());
         long[] sizes = bufferSizes(array, vector);
         for (long size : sizes) {
             bytes += size;
@@ -66,7 +70,20 @@ final class VectorImport {
             missingBitmapBytes += sizes[0];
         }
         nodes.add(new Node(vector, array, sizes));
-        addChildren(array, vector.getChildrenFromFields());
+        addChildren(array, field.getChildren(), children);
+    }
+
+    /**
+     * The vector decides how the array is read, and a root's schema does not follow changes to its vectors. A nested
+     * vector is not asked for its field, which it would build anew from all its children.
+     */
+    private static void checkType(Field field, FieldVector vector, int children) {
+        boolean sameType = children == 0 ? vector.getField().getType().equals(field.getType())
+                : vector.getMinorType() == Types.getMinorTypeForArrowType(field.getType());
+        if (!sameType || children != field.getChildren().size()) {
+            throw new SchemaException("the root has the vector " + vector.getField() + ", but the rows have " + field
+                    + "; a root that was changed or closed cannot be filled again");
+        }
     }
 
     private static long[] bufferSizes(CArray array, FieldVector vector) {

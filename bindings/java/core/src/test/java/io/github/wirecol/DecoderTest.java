@@ -19,8 +19,10 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.OutOfMemoryException;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.StructVector;
 import org.apache.arrow.vector.types.Types.MinorType;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -112,6 +114,28 @@ class DecoderTest extends LeakChecked {
                 decoder.decode(Events.serialize(batch), rows);
                 Events.assertRows(rows, batch);
             }
+        }
+    }
+
+    @Test
+    void aRootWhoseVectorsNoLongerMatchItsSchemaIsRefused() {
+        try (Decoder decoder = open(); VectorSchemaRoot grown = decoder.decode(messages);
+                IntVector narrow = new IntVector("id", allocator)) {
+            try (VectorSchemaRoot closed = decoder.decode(messages)) {
+                closed.close();
+                assertThatThrownBy(() -> decoder.decode(messages, closed)).isInstanceOf(SchemaException.class)
+                        .hasMessageContaining("place");
+            }
+
+            List<FieldVector> columns = new ArrayList<>(grown.getFieldVectors());
+            columns.set(0, narrow);
+            assertThatThrownBy(() -> decoder.decode(messages, new VectorSchemaRoot(decoder.schema(), columns, 0)))
+                    .isInstanceOf(SchemaException.class).hasMessageContaining("vector id");
+
+            ((StructVector) grown.getVector("place"))
+                    .addOrGet("extra", FieldType.nullable(MinorType.INT.getType()), IntVector.class);
+            assertThatThrownBy(() -> decoder.decode(messages, grown)).isInstanceOf(SchemaException.class)
+                    .hasMessageContaining("place");
         }
     }
 
