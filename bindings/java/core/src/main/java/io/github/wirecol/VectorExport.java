@@ -16,6 +16,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.Dictionary;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.DictionaryEncoding;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -40,7 +41,7 @@ final class VectorExport implements AutoCloseable {
 
     /** Exports a schema when the library is about to take it. The dictionaries may be null. */
     static SchemaInput schema(Schema schema, BufferAllocator allocator, DictionaryProvider dictionaries) {
-        schema.getFields().forEach(field -> checkDictionaries(field, dictionaries));
+        schema.getFields().forEach(field -> check(field, dictionaries));
         return scratch -> {
             long address = scratch.zeroed(CField.SIZE);
             Data.exportSchema(allocator, schema, dictionaries, ArrowSchema.wrap(address));
@@ -48,11 +49,15 @@ final class VectorExport implements AutoCloseable {
         };
     }
 
-    private static void checkDictionaries(Field field, DictionaryProvider dictionaries) {
+    private static void check(Field field, DictionaryProvider dictionaries) {
         if (field.getDictionary() != null) {
-            dictionary(field, dictionaries);
+            check(dictionary(field, dictionaries).getField(), dictionaries);
         }
-        field.getChildren().forEach(child -> checkDictionaries(child, dictionaries));
+        if (field.getType() instanceof ArrowType.Decimal decimal && decimal.getBitWidth() < 128) {
+            throw new SchemaException("column " + field.getName() + " is a decimal of " + decimal.getBitWidth()
+                    + " bits, which Arrow Java would hold in 128; declare it with 128 bits");
+        }
+        field.getChildren().forEach(child -> check(child, dictionaries));
     }
 
     private static FieldVector dictionary(Field field, DictionaryProvider dictionaries) {

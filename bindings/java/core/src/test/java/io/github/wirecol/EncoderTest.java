@@ -5,15 +5,22 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.protobuf.InvalidProtocolBufferException;
 import io.github.wirecol.proto.Event;
+import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.util.HexFormat;
 import java.util.List;
 import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.arrow.vector.util.Text;
 import org.apache.arrow.vector.util.ValueVectorUtility;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EncoderTest extends LeakChecked {
     private static final String AVRO = """
@@ -65,6 +72,21 @@ class EncoderTest extends LeakChecked {
             assertThat(rows.getFieldVectors()).extracting(vector -> vector.getObject(0)).containsExactly(27L,
                     new Text("foo"), 1, new BigDecimal("1.23"), new byte[] {1, 2}, null, new Text("CLUBS"));
             assertThat(encoder.encodeToBytes(rows)).isDeepEqualTo(messages);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {32, 64})
+    void narrowDecimalsAreRefusedEverywhere(int bits) {
+        Schema narrow = new Schema(List.of(Field.nullable("price", new ArrowType.Decimal(5, 2, bits))));
+        try (Encoder encoder = Encoder.fromAvro(AVRO).open(allocator);
+                VectorSchemaRoot rows = VectorSchemaRoot.create(narrow, allocator)) {
+            assertThat(List.<ThrowingCallable>of(
+                    () -> Decoder.fromAvro(AVRO).schema(narrow).open(allocator).close(),
+                    () -> OrcWriter.builder(narrow).open(allocator, OutputStream.nullOutputStream()).abort(),
+                    () -> encoder.encodeToBytes(rows)))
+                    .allSatisfy(call -> assertThatThrownBy(call).isInstanceOf(SchemaException.class)
+                            .hasMessageContaining("price is a decimal of " + bits + " bits"));
         }
     }
 
