@@ -16,6 +16,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.table.data.binary.BinaryStringData;
+import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -68,6 +69,7 @@ final class RowBuffer {
         private final ArrayData.ElementGetter elementGetter;
         private final int maxCharacters;
         private final int timestampUnit;
+        private final DecimalType decimalType;
 
         Appender(String name, LogicalType type, int position, ColumnBuilder column) {
             this.name = name;
@@ -78,6 +80,7 @@ final class RowBuffer {
             elementGetter = ArrayData.createElementGetter(type.copy(true));
             maxCharacters = type.is(LogicalTypeFamily.CHARACTER_STRING) ? LogicalTypeChecks.getLength(type) : 0;
             timestampUnit = type.is(LogicalTypeFamily.TIMESTAMP) ? ArrowTypes.timestampUnit(type) : 0;
+            decimalType = type instanceof DecimalType decimal ? decimal : null;
             List<LogicalType> types = type.getChildren();
             ColumnBuilder parent = kind == LogicalTypeRoot.MAP ? column.child(0) : column;
             children = new Appender[types.size()];
@@ -160,13 +163,25 @@ final class RowBuffer {
             variableBytes += bytes.length;
         }
 
-        private void appendDecimal(DecimalData decimal) {
+        private void appendDecimal(DecimalData given) {
+            DecimalData decimal = given.scale() == decimalType.getScale() ? given : rescale(given);
             if (decimal.isCompact()) {
                 column.appendDecimal(decimal.toUnscaledLong() >> 63, decimal.toUnscaledLong());
             } else {
                 BigInteger unscaled = decimal.toBigDecimal().unscaledValue();
                 column.appendDecimal(unscaled.shiftRight(Long.SIZE).longValue(), unscaled.longValue());
             }
+        }
+
+        /** A generic row returns a decimal as it was put in, whatever scale it is asked for. */
+        private DecimalData rescale(DecimalData given) {
+            DecimalData decimal = DecimalData.fromBigDecimal(
+                    given.toBigDecimal(), decimalType.getPrecision(), decimalType.getScale());
+            if (decimal == null) {
+                throw new IllegalArgumentException("Column " + name + ": " + given + " does not fit " + decimalType
+                        + ". Declare it with a higher precision.");
+            }
+            return decimal;
         }
 
         private void appendTimestamp(TimestampData timestamp) {

@@ -70,7 +70,7 @@ class OrcFormatTest {
         }
         Map<String, String> options = option == null ? Map.of() : Map.of("compress", option);
         Path ours = write("ours", InstantiationUtil.clone(new WirecolOrcWriterFactory(TYPE, options)), rows);
-        Path stock = write("stock", stockWriter(), rows);
+        Path stock = write("stock", stockWriter(TYPE), rows);
 
         assertThat(OrcFiles.open(ours).getSchema()).isEqualTo(OrcFiles.open(stock).getSchema());
         assertThat(OrcFiles.open(ours).getCompressionKind()).isEqualTo(codec);
@@ -80,6 +80,21 @@ class OrcFormatTest {
         for (int i = 0; i < rows.size(); i++) {
             assertThat(actual.get(i)).isEqualTo(expected.get(i));
         }
+    }
+
+    @Test
+    void aDecimalOfAnotherScaleIsConvertedAsByTheStockWriter() throws Exception {
+        RowType type = TableTypes.parse("money DECIMAL(10, 2), wide DECIMAL(38, 5)");
+        var factory = new WirecolOrcWriterFactory(type, Map.of());
+        List<RowData> rows = decimalRows("1.5", "7", "-0.125", "12.3456789");
+        assertThat(OrcFiles.read(List.of(write("ours", factory, rows))))
+                .isEqualTo(OrcFiles.read(List.of(write("stock", stockWriter(type), rows))));
+        assertThatThrownBy(() -> write("large", factory, decimalRows("123456789"))).hasMessageContaining("money");
+    }
+
+    private static List<RowData> decimalRows(String... numbers) {
+        return Stream.of(numbers).map(BigDecimal::new).map(n -> DecimalData.fromBigDecimal(n, n.precision(), n.scale()))
+                .<RowData>map(decimal -> GenericRowData.of(decimal, decimal)).toList();
     }
 
     @Test
@@ -130,14 +145,14 @@ class OrcFormatTest {
     }
 
     /** ORC 1.5 can read, but not write, with the protobuf-java of flink-protobuf. So its writer gets its own. */
-    private static BulkWriter.Factory<RowData> stockWriter() throws Exception {
+    private static BulkWriter.Factory<RowData> stockWriter(RowType type) throws Exception {
         URL[] jars = {Path.of("target/dependency/protobuf-java.jar").toUri().toURL(),
             Reader.class.getProtectionDomain().getCodeSource().getLocation(),
             OrcBulkWriterFactory.class.getProtectionDomain().getCodeSource().getLocation()};
         ClassLoader loader = new ChildFirstClassLoader(jars, Reader.class.getClassLoader(), new String[0], e -> { });
-        String schema = OrcSplitReaderUtil.logicalTypeToOrcType(TYPE).toString();
+        String schema = OrcSplitReaderUtil.logicalTypeToOrcType(type).toString();
         return InstantiationUtil.clone(new OrcBulkWriterFactory<>(
-                new RowDataVectorizer(schema, TYPE.getChildren().toArray(LogicalType[]::new))), loader);
+                new RowDataVectorizer(schema, type.getChildren().toArray(LogicalType[]::new))), loader);
     }
 
     private Path write(String name, BulkWriter.Factory<RowData> factory, List<RowData> rows) throws IOException {
