@@ -123,7 +123,7 @@ class OrcFormatTest {
             n INT                     | compress             | LZO  | lzo
             n INT                     | compres              | ZLIB | compres'
             n INT                     | write.format         | 0.11 | 0.11
-            n INT                     | bloom.filter.columns | m    | m
+            n INT                     | bloom.filter.columns | gone | gone
             """)
     void mistakesFailAtPlanning(String columns, String key, String value, String message) {
         assertThatThrownBy(() -> new WirecolOrcWriterFactory(TableTypes.parse(columns), Map.of(key, value)))
