@@ -8,12 +8,14 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URL;
 import java.nio.file.Path;
+import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.serialization.BulkWriter;
@@ -37,6 +39,7 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.TimestampType;
 import org.apache.flink.util.ChildFirstClassLoader;
 import org.apache.flink.util.InstantiationUtil;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.orc.CompressionKind;
 import org.apache.orc.Reader;
 import org.junit.jupiter.api.Test;
@@ -70,7 +73,7 @@ class OrcFormatTest {
         }
         Map<String, String> options = option == null ? Map.of() : Map.of("compress", option);
         Path ours = write("ours", InstantiationUtil.clone(new WirecolOrcWriterFactory(TYPE, options)), rows);
-        Path stock = write("stock", stockWriter(TYPE), rows);
+        Path stock = write("stock", stockWriter(TYPE, new Properties()), rows);
 
         assertThat(OrcFiles.open(ours).getSchema()).isEqualTo(OrcFiles.open(stock).getSchema());
         assertThat(OrcFiles.open(ours).getCompressionKind()).isEqualTo(codec);
@@ -88,7 +91,7 @@ class OrcFormatTest {
         var factory = new WirecolOrcWriterFactory(type, Map.of());
         List<RowData> rows = decimalRows("1.5", "7", "-0.125", "12.3456789");
         assertThat(OrcFiles.read(List.of(write("ours", factory, rows))))
-                .isEqualTo(OrcFiles.read(List.of(write("stock", stockWriter(type), rows))));
+                .isEqualTo(OrcFiles.read(List.of(write("stock", stockWriter(type, new Properties()), rows))));
         assertThatThrownBy(() -> write("large", factory, decimalRows("123456789"))).hasMessageContaining("money");
     }
 
@@ -114,6 +117,28 @@ class OrcFormatTest {
                 .containsExactly(CompressionKind.SNAPPY, 2000, 65536);
         assertThat(Sql.query(tables, "SELECT id, ts, d FROM t WHERE s > 'w' AND id < 3")).containsExactly(
                 "+I[1, 0001-01-01T00:00, 1000-01-01]", "+I[2, 9999-12-31T23:59:59.999, 2026-02-03]");
+    }
+
+    @Test
+    void filtersFindWhatTheyDoInTheStockWritersFile() throws Exception {
+        String columns = "d DATE, c CHAR(4)";
+        RowType type = TableTypes.parse(columns);
+        List<RowData> rows = List.of(
+                GenericRowData.of((int) LocalDate.of(1000, 1, 1).toEpochDay(), StringData.fromString("ab  ")),
+                GenericRowData.of((int) LocalDate.of(2026, 2, 3).toEpochDay(), StringData.fromString("wxyz")));
+        TableEnvironment tables = Sql.environment("parallelism.default", "1");
+        Properties bloom = new Properties();
+        bloom.setProperty("orc.bloom.filter.columns", "d,c");
+        Path ours = write("ours", new WirecolOrcWriterFactory(type, Map.of("bloom.filter.columns", "d,c")), rows);
+        for (Path file : List.of(ours, write("stock", stockWriter(type, bloom), rows))) {
+            tables.executeSql(Sql.table(file.getFileName().toString(), "(" + columns + ")",
+                    List.of("connector", "filesystem", "format", "orc", "path", file.toString())));
+        }
+        for (String filter : List.of("d = DATE '1000-01-01'", "d = DATE '2026-02-03'", "c = 'ab  '", "c = 'wxyz'")) {
+            assertThat(Sql.query(tables, "SELECT * FROM ours WHERE " + filter)).as(filter)
+                    .isEqualTo(Sql.query(tables, "SELECT * FROM stock WHERE " + filter));
+        }
+        assertThat(Sql.query(tables, "SELECT d FROM ours WHERE c = 'wxyz'")).containsExactly("+I[2026-02-03]");
     }
 
     @ParameterizedTest
@@ -145,14 +170,15 @@ class OrcFormatTest {
     }
 
     /** ORC 1.5 can read, but not write, with the protobuf-java of flink-protobuf. So its writer gets its own. */
-    private static BulkWriter.Factory<RowData> stockWriter(RowType type) throws Exception {
+    private static BulkWriter.Factory<RowData> stockWriter(RowType type, Properties options) throws Exception {
         URL[] jars = {Path.of("target/dependency/protobuf-java.jar").toUri().toURL(),
             Reader.class.getProtectionDomain().getCodeSource().getLocation(),
             OrcBulkWriterFactory.class.getProtectionDomain().getCodeSource().getLocation()};
         ClassLoader loader = new ChildFirstClassLoader(jars, Reader.class.getClassLoader(), new String[0], e -> { });
         String schema = OrcSplitReaderUtil.logicalTypeToOrcType(type).toString();
         return InstantiationUtil.clone(new OrcBulkWriterFactory<>(
-                new RowDataVectorizer(schema, type.getChildren().toArray(LogicalType[]::new))), loader);
+                new RowDataVectorizer(schema, type.getChildren().toArray(LogicalType[]::new)),
+                options, new Configuration()), loader);
     }
 
     private Path write(String name, BulkWriter.Factory<RowData> factory, List<RowData> rows) throws IOException {
