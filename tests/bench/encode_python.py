@@ -12,8 +12,6 @@ from google.protobuf import message_factory
 
 import wirecol
 
-# ptars cannot read the recursive otlp_spans.
-NAMES = [name for name in workload.NAMES if name != "otlp_spans"]
 NOTE = "each encodes the batch that its own decoder made of the same messages"
 
 
@@ -57,6 +55,6 @@ if __name__ == "__main__":
             harness.Case(
                 name, f"{_rows(name)} rows", functools.partial(_load, name), 1.5, note=NOTE
             )
-            for name in NAMES
+            for name in workload.NAMES
         ],
     )

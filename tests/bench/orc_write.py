@@ -7,6 +7,7 @@ size and dictionary threshold. Only wirecol also syncs its file. orc_java.py add
 from __future__ import annotations
 
 import hashlib
+import os
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +22,7 @@ import workload
 import wirecol
 
 DIR = harness.DIR / "orc"
+NOWHERE = Path(os.devnull)
 TARGETS = {
     "nexmark_small": {"none": 2, "zstd": 1.2},
     "nexmark": {"none": 2, "zstd": 1.2},
@@ -68,7 +70,9 @@ def as_orc_reads(table: pa.Table, path: Path) -> pa.Table:
     return table.cast(pyarrow.orc.ORCFile(path).schema)
 
 
-def _ready(call: Callable[..., object], *arguments: object, **options: object) -> Callable:
+def _ready(
+    call: Callable[..., object], *arguments: object, **options: object
+) -> Callable[[], Callable[[], object]]:
     return lambda: partial(call, *arguments, **options)
 
 
@@ -109,24 +113,35 @@ def _against_one_thread(name: str) -> harness.Job:
     return harness.Job(orc_tables.ROWS, contenders, agree)
 
 
-def _control() -> harness.Job:
-    """Work that shares nothing, and so shows what a second core gives on this machine just now."""
-    data = bytes(16 << 20)
+def _without_the_disk(name: str) -> harness.Job:
+    batches = batches_of(name)
+    two = _ready(write_wirecol, batches, NOWHERE, threads=2)
+    one = _ready(write_wirecol, batches, NOWHERE)
+    contenders = [
+        harness.Contender("wirecol, 2 threads", "ours", two),
+        harness.Contender("wirecol, 1 thread", "peer", one),
+    ]
+    return harness.Job(orc_tables.ROWS, contenders, lambda _: None)
 
-    def digest() -> bytes:
-        return hashlib.sha512(data).digest()
+
+def _control(name: str) -> harness.Job:
+    """Work that shares nothing, and so shows what a second core gives on this machine just now."""
+    if name == "SHA-512":
+        work: Callable[[], object] = partial(hashlib.sha512, bytes(16 << 20))
+    else:
+        work = partial(write_wirecol, batches_of(name), NOWHERE)
 
     def together() -> None:
-        other = threading.Thread(target=digest)
+        other = threading.Thread(target=work)
         other.start()
-        digest()
+        work()
         other.join()
 
     contenders = [
-        harness.Contender("SHA-512, 2 threads", "ours", lambda: together),
-        harness.Contender("SHA-512, 1 thread", "peer", lambda: lambda: (digest(), digest())),
+        harness.Contender("two at once", "ours", lambda: together),
+        harness.Contender("one after the other", "peer", lambda: lambda: (work(), work())),
     ]
-    return harness.Job(orc_tables.ROWS, contenders, lambda _: None)
+    return harness.Job(2 * orc_tables.ROWS, contenders, lambda _: None)
 
 
 def cases() -> list[harness.Case]:
@@ -137,12 +152,17 @@ def cases() -> list[harness.Case]:
         for label, threshold in THRESHOLDS.items()
         if not label or name != "numeric"
     ]
-    found += [
-        harness.Case(name, "zstd, 2 threads", partial(_against_one_thread, name), 1.6, "wall")
-        for name in orc_tables.TABLES
-    ]
-    note = "not wirecol: what the machine's second core gives"
-    return [*found, harness.Case("control", "2 threads", _control, None, "wall", note)]
+    for name in orc_tables.TABLES:
+        found += [
+            harness.Case(name, variant, partial(load, name), target, "wall")
+            for variant, load, target in (
+                ("zstd, 2 threads", _against_one_thread, 1.6),
+                ("zstd, 2 threads, to /dev/null", _without_the_disk, None),
+                ("control: 2 separate writers", _control, None),
+            )
+        ]
+    control = harness.Case("SHA-512", "control", partial(_control, "SHA-512"), None, "wall")
+    return [*found, control]
 
 
 if __name__ == "__main__":
