@@ -21,9 +21,8 @@ lint-orc-tool:
 
 bench-orc: lib bench-data $(ORC_TOOL) ## Measure the ORC writer beside pyarrow.orc and Java orc-core
 	$(PYTHON) tests/bench/orc_write.py
-	$(PYTHON) tests/bench/orc_java.py java -cp build/orc-tool/classes:$$(cat $(ORC_TOOL))
 
-bench-orc-scaling: lib $(PYTHON) ## Measure `wirecol convert` on an input and on ten times as much
+bench-orc-scaling: lib $(PYTHON) ## Measure `wirecol convert` on a longer input, and on two threads
 	$(PYTHON) tests/bench/orc_scaling.py
 
 $(PAIMON_VENV)/installed: examples/paimon/requirements.txt

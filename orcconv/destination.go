@@ -44,7 +44,7 @@ type temporary struct {
 // Write starts the disk's work early, so that it runs beside the next stripe and
 // not all at close. On a file of 326 MB, that cut the close from 120 ms to 10 or 20.
 func (t *temporary) Write(data []byte) (int, error) {
-	const step = 2 << 20
+	const step = 8 << 20
 	n, err := t.File.Write(data)
 	if t.written += int64(n); t.written-t.flushed >= step {
 		// This does not wait, and so leaves any error for Sync to report.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import json
 import os
@@ -13,11 +14,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 DIR = Path(__file__).resolve().parents[2] / "build" / "bench"
 
-_ROUNDS = 7
+ROUNDS = 7
 _WARM_UP_NS = 100_000_000
 _ROUND_NS = 40_000_000
 # Makes the script run one contender and print its peak RSS.
@@ -39,12 +40,20 @@ class Contender:
     prepare: Callable[[], Callable[[], Any]]
 
 
+class Outsider(Protocol):
+    """A contender in another process, which has warmed up and keeps its own times."""
+
+    def take_turn(self) -> None: ...
+
+    def finish(self) -> Result: ...
+
+
 @dataclass(frozen=True)
 class Job:
     """What the contenders of a case all do, on `rows` rows a call.
 
     `agree` gets each contender's output by name, and raises unless they are equal.
-    `output_bytes` measures an output, such as a file.
+    `output_bytes` measures an output, such as a file. `outsider` starts one more contender.
     """
 
     rows: int
@@ -52,6 +61,7 @@ class Job:
     agree: Callable[[dict[str, Any]], None]
     input_bytes: int = 0
     output_bytes: Callable[[Any], int] | None = None
+    outsider: Callable[[], Outsider] | None = None
 
 
 @dataclass(frozen=True)
@@ -122,21 +132,30 @@ def _measure(case_index: int, case: Case) -> list[Result]:
         if result["role"] == "ours":
             result.update(target=case.target, clock=case.clock, note=case.note)
         result.update(cpu_ns=[], wall_ns=[], peak_rss=_peak_rss(case_index, index))
-    _alternate([(call, results[index]) for index, call in calls.items()], job.rows)
-    return results
-
-
-def _alternate(turns: list[tuple[Callable[[], Any], Result]], rows: int) -> None:
-    """Give each round another starter, so that a drift in speed falls on all alike."""
-    for call, _ in turns:
+    outsiders = [job.outsider()] if job.outsider else []
+    for call in calls.values():
         _repeat(call, _WARM_UP_NS)
+    turns: list[Callable[[], None]] = [
+        functools.partial(_take_turn, call, results[index], job.rows)
+        for index, call in calls.items()
+    ]
+    _alternate(turns + [outsider.take_turn for outsider in outsiders])
+    return results + [outsider.finish() for outsider in outsiders]
+
+
+def _alternate(turns: list[Callable[[], None]]) -> None:
+    """Give each round another starter, so that a drift in speed falls on all alike."""
     gc.collect()
-    for _ in range(_ROUNDS):
-        for call, result in turns:
-            cpu, wall = _repeat(call, _ROUND_NS)
-            result["cpu_ns"].append(cpu / rows)
-            result["wall_ns"].append(wall / rows)
+    for _ in range(ROUNDS):
+        for turn in turns:
+            turn()
         turns = turns[1:] + turns[:1]
+
+
+def _take_turn(call: Callable[[], Any], result: Result, rows: int) -> None:
+    cpu, wall = _repeat(call, _ROUND_NS)
+    result["cpu_ns"].append(cpu / rows)
+    result["wall_ns"].append(wall / rows)
 
 
 def _repeat(call: Callable[[], Any], at_least_ns: int) -> tuple[float, float]:

@@ -1,7 +1,7 @@
-"""wirecol's ORC writer beside pyarrow.orc, and beside itself on one thread.
+"""wirecol's ORC writer beside pyarrow.orc and Java orc-core, and beside itself on one thread.
 
 Every contender writes the same batches to a closed local file, with the same codec, level, block
-size and dictionary threshold. Only wirecol also syncs its file. orc_java.py adds Java's writer.
+size and dictionary threshold. Only wirecol also syncs its file.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import harness
+import orc_java
 import orc_tables
 import pyarrow as pa
 import pyarrow.orc
@@ -66,24 +67,28 @@ def write_pyarrow(table: pa.Table, path: Path, codec: str, threshold: float) -> 
     return path
 
 
-def as_orc_reads(table: pa.Table, path: Path) -> pa.Table:
-    return table.cast(pyarrow.orc.ORCFile(path).schema)
-
-
 def _ready(
     call: Callable[..., object], *arguments: object, **options: object
 ) -> Callable[[], Callable[[], object]]:
     return lambda: partial(call, *arguments, **options)
 
 
-def _against_pyarrow(name: str, codec: str, threshold: float) -> harness.Job:
+def _against_apache(name: str, codec: str, threshold: float) -> harness.Job:
     batches = batches_of(name)
     table = pa.Table.from_batches(batches)
 
+    def check(path: Path) -> None:
+        found = pyarrow.orc.read_table(path)
+        if not found.equals(table.cast(found.schema)):
+            raise AssertionError(f"{path} differs from the input")
+
     def agree(files: dict[str, Path]) -> None:
-        for contender, path in files.items():
-            if not pyarrow.orc.read_table(path).equals(as_orc_reads(table, path)):
-                raise AssertionError(f"{contender}'s file differs from the input")
+        for path in files.values():
+            check(path)
+
+    def java() -> harness.Outsider:
+        source = write_pyarrow(table, DIR / f"{name}.orc", "none", 0)
+        return orc_java.JavaWriter(source, table.num_rows, codec, threshold, check)
 
     options = {"compression": codec, "dictionary_threshold": threshold}
     ours = _ready(write_wirecol, batches, DIR / "wirecol.orc", **options)
@@ -93,7 +98,12 @@ def _against_pyarrow(name: str, codec: str, threshold: float) -> harness.Job:
         harness.Contender("pyarrow.orc", "peer", theirs),
     ]
     return harness.Job(
-        table.num_rows, contenders, agree, table.nbytes, lambda path: path.stat().st_size
+        table.num_rows,
+        contenders,
+        agree,
+        table.nbytes,
+        lambda path: path.stat().st_size,
+        java if name in orc_tables.TABLES else None,
     )
 
 
@@ -146,7 +156,7 @@ def _control(name: str) -> harness.Job:
 
 def cases() -> list[harness.Case]:
     found = [
-        harness.Case(name, codec + label, partial(_against_pyarrow, name, codec, threshold), target)
+        harness.Case(name, codec + label, partial(_against_apache, name, codec, threshold), target)
         for name, targets in TARGETS.items()
         for codec, target in targets.items()
         for label, threshold in THRESHOLDS.items()

@@ -155,9 +155,9 @@ def _parser() -> argparse.ArgumentParser:
     convert.add_argument(
         "--batch-rows",
         type=_count,
-        default=8192,
+        default=32768,  # with a quarter of that, threads wait for each other more often
         metavar="N",
-        help="messages decoded at a time; 8192",
+        help="messages decoded at a time; 32768",
     )
     convert.add_argument("-q", "--quiet", action="store_true", help="no progress bar or summary")
 

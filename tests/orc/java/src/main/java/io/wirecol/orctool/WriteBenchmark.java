@@ -1,9 +1,12 @@
 package io.wirecol.orctool;
 
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Paths;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -38,13 +41,13 @@ import org.openjdk.jmh.annotations.Warmup;
 @State(Scope.Benchmark)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(TimeUnit.NANOSECONDS)
-@Warmup(iterations = 4, time = 1)
-@Measurement(iterations = 7, time = 200, timeUnit = TimeUnit.MILLISECONDS)
+@Warmup(time = 1)
+@Measurement(time = 200, timeUnit = TimeUnit.MILLISECONDS)
 @Fork(value = 1, jvmArgsAppend = "-XX:+UseSerialGC")
 public class WriteBenchmark {
   private static final int BATCH_ROWS = 4096;
 
-  /** An ORC file with the rows. The output and the peak RSS go beside it. */
+  /** An ORC file with the rows. The output, the peak RSS and the pipes that give turns lie beside it. */
   @Param("")
   public String input;
 
@@ -95,6 +98,22 @@ public class WriteBenchmark {
           .compress(CompressionKind.valueOf(codec.toUpperCase(Locale.ROOT))).useUTCTimestamp(true)
           .setProlepticGregorian(true).bufferSize(256 << 10).enforceBufferSize().blockPadding(false);
     }
+  }
+
+  /** Waits until the other contenders have had their round. */
+  @Setup(Level.Iteration)
+  public void awaitTurn() throws IOException {
+    try (InputStream start = new FileInputStream(input + ".start")) {
+      if (start.read() < 0) {
+        throw new IOException("the benchmark has ended");
+      }
+    }
+  }
+
+  /** Lets the others go on. */
+  @TearDown(Level.Iteration)
+  public void endTurn() throws IOException {
+    Files.write(Paths.get(input + ".done"), new byte[1], StandardOpenOption.WRITE);
   }
 
   /** Writes one file. */
