@@ -1,8 +1,7 @@
 package orcconv
 
 import (
-	"bufio"
-	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -17,8 +16,10 @@ import (
 type file struct {
 	*settings
 	columns []*column // parents before children; the first is the root
-	out     *counter
-	buffer  *bufio.Writer // joins small streams into fewer writes; it keeps the first error
+	target  destination
+	// pieces are the bytes for the next flush. Their streams must not be reset until then.
+	pieces  [][]byte
+	written int
 	footer  orcmeta.Footer
 	// metadata is the section that holds the statistics of every stripe.
 	metadata *orcstream.Stream
@@ -29,24 +30,11 @@ type file struct {
 	bytesPerRow int // 0 until a row is written
 }
 
-// A counter counts the bytes that a sink took.
-type counter struct {
-	sink    io.Writer
-	written int
-}
-
-func (c *counter) Write(data []byte) (int, error) {
-	n, err := c.sink.Write(data)
-	if c.written += n; err == nil && n < len(data) {
-		err = io.ErrShortWrite
-	}
-	return n, err
-}
-
-func newFile(sink io.Writer, columns []*column, metadata arrow.Metadata, s *settings) *file {
+func newFile(target destination, columns []*column, metadata arrow.Metadata, s *settings) *file {
 	s.config.Crew = orccrew.New(s.threads)
 	f := &file{
-		settings: s, columns: columns, out: &counter{sink: sink}, metadata: orcstream.NewStream(&s.config),
+		settings: s, columns: columns, target: target, pieces: [][]byte{[]byte(orcmeta.Magic)},
+		metadata: orcstream.NewStream(&s.config),
 		footer: orcmeta.Footer{
 			ContentSize: len(orcmeta.Magic), Schema: columns[0].Type, Metadata: pairs(metadata),
 			RowIndexStride: s.stride, HybridCalendar: s.hybridCalendar, Software: "wirecol " + version.Release,
@@ -55,14 +43,12 @@ func newFile(sink io.Writer, columns []*column, metadata arrow.Metadata, s *sett
 	for _, c := range columns {
 		f.footer.Statistics = append(f.footer.Statistics, &c.file)
 	}
-	f.buffer = bufio.NewWriterSize(f.out, 32<<10)
-	_, _ = f.buffer.WriteString(orcmeta.Magic)
 	return f
 }
 
-// put writes a closed stream and returns its size. flush reports any error.
+// put queues a closed stream and returns its size.
 func (f *file) put(s *orcstream.Stream) int {
-	_, _ = s.WriteTo(f.buffer)
+	f.pieces = s.AppendPieces(f.pieces)
 	return s.Size()
 }
 
@@ -71,14 +57,18 @@ func (f *file) putMessage(m orcmeta.Message) int {
 	defer s.Reset()
 	s.Append(m)
 	s.Close()
-	return f.put(s)
+	f.pieces = append(f.pieces, slices.Concat(s.AppendPieces(nil)...))
+	return s.Size()
 }
 
 func (f *file) flush() error {
+	pieces := f.pieces
+	f.pieces = nil
 	if err := f.config.Crew.Err(); err != nil {
 		return err
 	}
-	if err := f.buffer.Flush(); err != nil {
+	n, err := f.target.write(pieces)
+	if f.written += n; err != nil {
 		return fault.New(fault.IO, "cannot write the ORC file: %w", err)
 	}
 	return nil
@@ -91,7 +81,7 @@ func (f *file) finish() error {
 	f.metadata.Close()
 	metadataSize := f.put(f.metadata)
 	footerSize := f.putMessage(f.footer.Marshal())
-	_, _ = f.buffer.Write(orcmeta.Postscript(metadataSize, footerSize, int(f.config.Codec), f.config.BlockSize))
+	f.pieces = append(f.pieces, orcmeta.Postscript(metadataSize, footerSize, int(f.config.Codec), f.config.BlockSize))
 	return f.flush()
 }
 
@@ -120,6 +110,7 @@ func (f *file) estimate() int {
 
 // reset recycles all the buffers.
 func (f *file) reset() {
+	f.pieces = nil
 	for _, c := range f.columns {
 		c.reset()
 	}

@@ -159,12 +159,15 @@ func (f *file) writeStripe() error {
 	for _, c := range f.columns {
 		footer = footer.Encoding(c.Kind, c.layout.dictionary, c.bloom != nil)
 		c.stripe.MoveTo(&c.file)
-		c.reset()
 	}
 	stripe.FooterSize = f.putMessage(footer.WriterZone())
 
 	f.footer.Stripes = append(f.footer.Stripes, stripe)
 	f.footer.ContentSize += stripe.IndexSize + stripe.DataSize + stripe.FooterSize
 	f.rows, f.held = 0, 0
-	return f.flush()
+	err := f.flush()
+	for _, c := range f.columns {
+		c.reset()
+	}
+	return err
 }

@@ -144,7 +144,7 @@ func (w *Writer) Size() Sizes {
 	if w.file == nil {
 		return w.final
 	}
-	sizes := Sizes{Written: int64(w.file.out.written), Estimated: int64(w.file.out.written), Held: int64(w.file.held)}
+	sizes := Sizes{Written: int64(w.file.written), Estimated: int64(w.file.written), Held: int64(w.file.held)}
 	if w.failure == nil {
 		w.failure = fault.Guard(func() error {
 			sizes.Estimated = int64(w.file.estimate())
@@ -174,7 +174,7 @@ func (w *Writer) Abort() {
 		return
 	}
 	ended := w.file
-	w.file, w.final = nil, Sizes{Written: int64(ended.out.written), Estimated: int64(ended.out.written)}
+	w.file, w.final = nil, Sizes{Written: int64(ended.written), Estimated: int64(ended.written)}
 	w.target.discard()
 	w.charge(0)
 	ended.config.Crew.Stop()

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,6 +78,27 @@ func (f sinkFunc) Write(data []byte) (int, error) { return f(data) }
 func goroutine() string {
 	stack := make([]byte, 32)
 	return strings.Fields(string(stack[:runtime.Stack(stack, false)]))[1]
+}
+
+// Tiny blocks make more pieces than one system call takes.
+func TestAPathGetsTheSameBytesAsASink(t *testing.T) {
+	batches := slices.Repeat([]arrow.RecordBatch{orders(t, 3000)}, 100)
+	var want bytes.Buffer
+	writeAll(t, &want, batches, "compression", "lz4", "compression_block_size", "256", "stripe_size", "2MiB")
+
+	path := filepath.Join(t.TempDir(), "orders.orc")
+	w, err := Create(path, batches[0].Schema(),
+		map[string][]string{"compression": {"lz4"}, "compression_block_size": {"256"}, "stripe_size": {"2MiB"}})
+	must(t, err)
+	for _, batch := range batches {
+		must(t, w.Write(batch))
+	}
+	must(t, w.Close())
+	got, err := os.ReadFile(path)
+	must(t, err)
+	if len(got) < 4<<20 || !bytes.Equal(got, want.Bytes()) || w.Size().Written != int64(len(got)) {
+		t.Errorf("the file has %d bytes and the sink %d; the writer counted %d", len(got), want.Len(), w.Size().Written)
+	}
 }
 
 func TestThreadsGiveTheSameBytesOnTheCallingGoroutine(t *testing.T) {

@@ -7,18 +7,14 @@ import (
 	"testing"
 )
 
-func encode(t *testing.T, values []int64, piece int) []byte {
+func encode(values []int64, piece int) []byte {
 	e := NewInts(&Config{Codec: None}, false)
 	defer e.Reset()
 	for part := range slices.Chunk(values, piece) {
 		e.Write(part)
 	}
 	e.Close()
-	var out bytes.Buffer
-	if _, err := e.WriteTo(&out); err != nil {
-		t.Fatal(err)
-	}
-	return out.Bytes()
+	return slices.Concat(e.AppendPieces(nil)...)
 }
 
 func TestEachFormIsChosen(t *testing.T) {
@@ -30,7 +26,7 @@ func TestEachFormIsChosen(t *testing.T) {
 		delta:       {2, 3, 5, 7, 11, 13, 17, 19, 23, 29},
 		patchedBase: outliers,
 	} {
-		if got := encode(t, values, maxRun)[0] & 0xc0; got != want {
+		if got := encode(values, maxRun)[0] & 0xc0; got != want {
 			t.Errorf("%v: got form %#x, want %#x", values, got, want)
 		}
 	}
@@ -42,9 +38,9 @@ func TestSmallBatchesGiveTheSameBytes(t *testing.T) {
 	for range 2000 {
 		values = append(values, slices.Repeat([]int64{rng.Int64N(1000)}, 1+rng.IntN(1<<rng.IntN(10)))...)
 	}
-	whole := encode(t, values, len(values))
+	whole := encode(values, len(values))
 	for _, piece := range []int{1, 100, 511, 700} {
-		if !bytes.Equal(encode(t, values, piece), whole) {
+		if !bytes.Equal(encode(values, piece), whole) {
 			t.Errorf("pieces of %d give other bytes", piece)
 		}
 	}

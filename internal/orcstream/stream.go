@@ -3,8 +3,6 @@
 package orcstream
 
 import (
-	"io"
-
 	"github.com/wirecol/wirecol/internal/orcbuf"
 	"github.com/wirecol/wirecol/internal/orccrew"
 )
@@ -227,16 +225,12 @@ func (s *Stream) AppendPositions(positions []uint64, group int) []uint64 {
 	return append(positions, skips[:s.skips]...)
 }
 
-// WriteTo writes a closed stream.
-func (s *Stream) WriteTo(w io.Writer) (int64, error) {
-	var total int64
+// AppendPieces appends the bytes of a closed stream, which last until Reset. No piece is empty.
+func (s *Stream) AppendPieces(pieces [][]byte) [][]byte {
 	for _, b := range s.blocks {
-		n, err := w.Write(s.stored(b))
-		if total += int64(n); err != nil {
-			return total, err
-		}
+		pieces = append(pieces, s.stored(b))
 	}
-	return total, nil
+	return pieces
 }
 
 // Reset empties the stream and recycles its buffers.
