@@ -37,6 +37,10 @@ func listRejects(bad []reject) *Batch {
 			arena.Release()
 		}
 	}()
+	if len(bad) == 0 {
+		batch = cmem.NewBatch(arena, noRejects(arena.Zeroed(8)), rejectsSchema)
+		return batch
+	}
 	text := func(get func(reject) string) *cmem.Array {
 		return listBytes[int32](arena, bad, func(r reject) (string, bool) {
 			return strings.ToValidUTF8(get(r), "\uFFFD"), get(r) != ""
@@ -52,6 +56,13 @@ func listRejects(bad []reject) *Batch {
 		listBytes[int64](arena, bad, func(r reject) ([]byte, bool) { return r.message, r.message != nil }),
 	}}, rejectsSchema)
 	return batch
+}
+
+// noRejects is the usual result of a call, so its columns share one zero offset.
+func noRejects(zero []byte) *cmem.Array {
+	buffers := [][]byte{nil, zero, zero[:0]}
+	numbers, bytes := &cmem.Array{Buffers: buffers[:2]}, &cmem.Array{Buffers: buffers}
+	return &cmem.Array{Buffers: buffers[:1], Children: []*cmem.Array{numbers, numbers, bytes, bytes, numbers, bytes, bytes}}
 }
 
 func listNumbers(arena *cmem.Arena, bad []reject, get func(reject) int64) *cmem.Array {

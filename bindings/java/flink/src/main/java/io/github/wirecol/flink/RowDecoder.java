@@ -14,16 +14,19 @@ import org.apache.flink.table.data.RowData;
 final class RowDecoder implements AutoCloseable {
     /** What became of each message: it has either a row or a reject. */
     static final class Batch {
-        private final RowData[] rows;
+        private final int size;
+        /** Set if row and message have the same index, which spares the array of rows. */
+        private HeapColumn[] whole;
+        private RowData[] rows;
         private Reject[] rejects;
 
         private Batch(int size) {
-            rows = new RowData[size];
+            this.size = size;
         }
 
         /** Returns null if the message was rejected. */
         RowData row(int message) {
-            return rows[message];
+            return whole != null ? new ColumnRow(whole, message) : rows[message];
         }
 
         /** Returns null if the message has a row. */
@@ -60,19 +63,29 @@ final class RowDecoder implements AutoCloseable {
             decode(Arrays.copyOfRange(messages, half, messages.length), batch, start + half);
             return;
         }
+        if (rejects.isEmpty() && messages.length == batch.size) {
+            batch.whole = columns;
+        } else {
+            spread(rejects, batch, start, start + messages.length);
+        }
+        columns = null;
+    }
+
+    /** Gives each message from start up to end its reject, or else the next row. */
+    private void spread(List<Reject> rejects, Batch batch, int start, int end) {
+        if (batch.rows == null) {
+            batch.rows = new RowData[batch.size];
+            batch.rejects = new Reject[batch.size];
+        }
         for (Reject reject : rejects) {
-            if (batch.rejects == null) {
-                batch.rejects = new Reject[batch.rows.length];
-            }
             batch.rejects[start + (int) reject.index()] = reject;
         }
         int row = 0;
-        for (int message = start; message < start + messages.length; message++) {
-            if (batch.reject(message) == null) {
+        for (int message = start; message < end; message++) {
+            if (batch.rejects[message] == null) {
                 batch.rows[message] = new ColumnRow(columns, row++);
             }
         }
-        columns = null;
     }
 
     private void copyColumns(CArray rows) {
