@@ -1,11 +1,13 @@
+//go:build !purego
+
 package orcstream
 
-import "golang.org/x/sys/cpu"
+import "github.com/klauspost/cpuid/v2"
 
 // The vector loops take whole groups of eight values, and leave the rest to their plain twins.
 const group = 8
 
-var useAVX2 = cpu.X86.HasAVX2
+var useAVX2 = cpuid.CPU.Supports(cpuid.AVX2)
 
 //go:noescape
 func summarizeAVX2(values []int64) (lo, hi, sum int64)

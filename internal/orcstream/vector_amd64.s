@@ -1,3 +1,5 @@
+//go:build !purego
+
 #include "textflag.h"
 
 // AVX2 has no minimum or maximum of 64-bit integers, so they compare and blend. Both use Y15.
