@@ -12,5 +12,5 @@ demo: lib $(DEMO_PYTHON) ## Convert a million Nexmark events to ORC, and read th
 build/demo-venv/bin/python: build/demo-venv/installed ;
 build/demo-venv/installed: tests/requirements.txt
 	python3 -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -c $< pyarrow tqdm
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check $$(grep -E '^(pyarrow|tqdm)==' $<)
 	@touch $@
