@@ -30,8 +30,9 @@ type verdict struct {
 
 // unframer is a worker's state for prefix=confluent.
 type unframer struct {
-	frame confluent.Frame
-	bound *cache.Cache[*writerSchema, verdict]
+	frame        confluent.Frame
+	bound        *cache.Cache[*writerSchema, verdict]
+	framedReader format.FramedReader // the worker's own reader, if it is one
 
 	// These last for one job.
 	consulted bool
@@ -50,6 +51,13 @@ func (u *unframer) endJob() {
 // readFramed is a job's read for messages that have Confluent frames.
 func (w *worker) readFramed(run [][]byte, first, row int) (int, *fault.Error) {
 	for done := 0; done < len(run); {
+		if frame := w.skippableFrame(run[done]); frame != nil {
+			good, failure := w.framedReader.ReadFramed(frame, run[done:], row+done)
+			if done += good; failure != nil {
+				return done, behindFrame(failure, len(frame))
+			}
+			continue
+		}
 		block := run[done:min(done+max(w.stride, 1), len(run))]
 		count, reader, failure := w.unframe(block, w.records[min(first+done, len(w.records)):])
 		if count == 0 {
@@ -57,15 +65,33 @@ func (w *worker) readFramed(run [][]byte, first, row int) (int, *fault.Error) {
 		}
 		// What was prepared after a bad message is wasted, so then less is prepared.
 		if good, failure := reader.Read(w.bodies[:count], row+done); failure != nil {
-			if failure.Offset != fault.Nowhere {
-				failure.Offset += int64(len(block[good]) - len(w.bodies[good]))
-			}
 			w.stride = good
-			return done + good, failure
+			return done + good, behindFrame(failure, len(block[good])-len(w.bodies[good]))
 		}
 		done, w.stride = done+count, min(2*w.stride+1, len(w.bodies))
 	}
 	return len(run), nil
+}
+
+// behindFrame counts an error's offset from the start of the frame.
+func behindFrame(failure *fault.Error, frameSize int) *fault.Error {
+	if failure.Offset != fault.Nowhere {
+		failure.Offset += int64(frameSize)
+	}
+	return failure
+}
+
+// skippableFrame returns a message's frame if the reader can deal with it alone.
+// A Kafka record may have its frame in a header instead.
+func (w *worker) skippableFrame(message []byte) []byte {
+	if w.framedReader == nil || len(w.records) > 0 || w.hint != "" ||
+		w.frame.Parse(message, w.writers.format == source.Protobuf) != nil || w.frame.Size > format.MaxFrame {
+		return nil
+	}
+	if frame := message[:w.frame.Size]; w.verdictOn(frame) == (verdict{reader: w.reader}) {
+		return frame
+	}
+	return nil
 }
 
 // unframe fills bodies for as many messages as go to one reader. If there are
@@ -111,7 +137,7 @@ func frameHeader(records []kafka.Meta, i int) []byte {
 }
 
 // stripRun takes the frame off the messages that begin with it, and returns how
-// many do. Nearly all of a topic's messages go this way.
+// many do.
 func stripRun(frame []byte, messages, bodies [][]byte) int {
 	size := len(frame)
 	var first, all [8]byte

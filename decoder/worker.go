@@ -27,6 +27,7 @@ func newWorker(p *plan, l layout, writers *writerSchemas) (*worker, error) {
 		return nil, err
 	}
 	w := &worker{engine: e, writers: writers}
+	w.framedReader, _ = e.reader.(format.FramedReader)
 	e.reader = &explainer{e.reader, w}
 	if p.Confluent {
 		w.verdicts, w.bound = make(map[string]verdict), cache.New[*writerSchema, verdict](maxBoundReaders)

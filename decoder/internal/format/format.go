@@ -57,6 +57,17 @@ type Reader interface {
 	Read(messages [][]byte, row int) (int, *fault.Error)
 }
 
+// MaxFrame is the longest frame that a FramedReader takes.
+const MaxFrame = 8
+
+// FramedReader is a Reader that can check and skip a frame as it goes, which spares
+// a pass over the messages.
+type FramedReader interface {
+	// ReadFramed is Read for what follows the frame in each message. It also stops,
+	// with no error, at the first message that does not begin with the frame.
+	ReadFramed(frame []byte, messages [][]byte, row int) (int, *fault.Error)
+}
+
 // BeforeEpoch reports whether an instant, with nanos from 0 up, is one that ORC
 // has no valid form for: from 999 ms to 1 ns before 1970.
 func BeforeEpoch(seconds, nanos int64) bool { return seconds == -1 && nanos > 999_999 }

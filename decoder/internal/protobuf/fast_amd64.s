@@ -348,6 +348,13 @@ nextRoot:
 	JA   finished
 	MOVQ (DX)(AX*8), BASE
 	PREFETCHT0 1024(BASE) // messages mostly lie one after the other
+	MOVQ (BASE), CX
+	ANDQ cursor_frameMask(CURSOR), CX
+	CMPQ CX, cursor_frame(CURSOR)
+	JNE  finished
+	ADDQ cursor_frameSize(CURSOR), BASE
+	SUBQ cursor_frameSize(CURSOR), END
+	JB   finished
 	XORL P, P
 	INCQ ROW
 	JMP  resume

@@ -30,8 +30,8 @@ func at[T any](base unsafe.Pointer, index int) *T {
 func word(base unsafe.Pointer, p int) uint64 { return *(*uint64)(unsafe.Add(base, p)) }
 
 // fastPortable reads on from the cursor, through the messages that follow, until
-// one lacks slack or needs the careful step. In the first case it leaves a nil
-// message in the cursor, with the index of the first root message not begun.
+// one needs the careful step, or lacks slack or the frame. In the last two cases it
+// leaves a nil message in the cursor, with the index of the first root message not begun.
 func fastPortable(c *cursor) {
 	root, bytes, rootRow := c.top, c.bytes, c.firstRow+c.index
 	for {
@@ -41,7 +41,11 @@ func fastPortable(c *cursor) {
 		if c.index++; c.index == len(c.messages) || !hasSlack(c.messages[c.index]) {
 			return
 		}
-		bytes, rootRow = c.messages[c.index], rootRow+1
+		bytes = c.messages[c.index]
+		if len(bytes) < c.frameSize || word(unsafe.Pointer(unsafe.SliceData(bytes)), 0)&c.frameMask != c.frame {
+			return
+		}
+		bytes, rootRow = bytes[c.frameSize:], rootRow+1
 		c.m, c.p, c.end, c.row = root, 0, len(bytes), rootRow
 	}
 }

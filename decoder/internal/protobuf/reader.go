@@ -1,6 +1,9 @@
 package protobuf
 
 import (
+	"bytes"
+	"encoding/binary"
+
 	"github.com/wirecol/wirecol/internal/fault"
 )
 
@@ -20,6 +23,10 @@ type cursor struct {
 	messages [][]byte // the fast loop goes on to those after index
 	index    int
 	firstRow int
+
+	// The fast loop takes only messages whose first word, masked, is the frame, and skips it.
+	frame, frameMask uint64
+	frameSize        int
 }
 
 type reader struct {
@@ -37,20 +44,32 @@ type reader struct {
 
 // Read implements format.Reader.
 func (r *reader) Read(messages [][]byte, row int) (int, *fault.Error) {
+	return r.ReadFramed(nil, messages, row)
+}
+
+// ReadFramed implements format.FramedReader.
+func (r *reader) ReadFramed(frame []byte, messages [][]byte, row int) (int, *fault.Error) {
 	defer r.dropLargeScratch()
+	var padded [8]byte
+	r.frameSize = copy(padded[:], frame)
+	r.frame, r.frameMask = binary.LittleEndian.Uint64(padded[:]), 1<<(8*r.frameSize)-1
 	for r.index, r.firstRow = 0, row; r.index < len(messages); {
-		first, bytes := r.index, messages[r.index]
-		if !hasSlack(bytes) {
-			bytes = r.pad(bytes)
+		first := r.index
+		body, framed := bytes.CutPrefix(messages[first], frame)
+		if !framed {
+			return first, nil
 		}
-		r.bytes, r.p, r.end, r.m, r.row = bytes, 0, len(bytes), r.top, row+first
+		if !hasSlack(body) {
+			body = r.pad(body)
+		}
+		r.bytes, r.p, r.end, r.m, r.row = body, 0, len(body), r.top, row+first
 		r.messages = messages[:min(first+messagesPerTurn, len(messages))]
 		if fast(&r.cursor); r.m == nil {
 			continue
 		}
 		index := r.index
 		if index != first {
-			r.bytes = messages[index]
+			r.bytes = messages[index][r.frameSize:]
 		}
 		if bad := r.readRest(); bad != nil {
 			return index, bad
@@ -61,11 +80,11 @@ func (r *reader) Read(messages [][]byte, row int) (int, *fault.Error) {
 }
 
 // pad copies a message that has no slack behind it.
-func (r *reader) pad(bytes []byte) []byte {
-	if cap(r.padded) < len(bytes)+slack {
-		r.padded = make([]byte, 0, len(bytes)+len(bytes)/4+8*slack)
+func (r *reader) pad(message []byte) []byte {
+	if cap(r.padded) < len(message)+slack {
+		r.padded = make([]byte, 0, len(message)+len(message)/4+8*slack)
 	}
-	return append(r.padded, bytes...)
+	return append(r.padded, message...)
 }
 
 func (r *reader) dropLargeScratch() {
