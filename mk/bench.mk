@@ -4,7 +4,7 @@ BENCHES += bench-decode-go bench-decode-python
 
 export WORKLOAD
 
-.PHONY: bench-data bench-report profile
+.PHONY: bench-data bench-report bench-publish profile
 
 bench-data: $(PYTHON) ## Write the benchmark workloads to build/bench
 	$(GO) run ./tests/bench/workloads
@@ -18,6 +18,9 @@ bench-decode-python: bench-data lib ## Measure decoding in Python beside ptars
 
 bench-report: $(PYTHON) ## Turn the benchmark results into tables and a chart
 	$(PYTHON) tests/bench/report.py
+
+bench-publish: $(PYTHON) ## Put the results of a whole `make bench` into docs/performance.md
+	$(PYTHON) tests/bench/publish.py
 
 # The recipe runs after all of $(BENCHES), which the Makefile makes its prerequisites.
 bench:

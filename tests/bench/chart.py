@@ -7,12 +7,22 @@ from html import escape
 
 from results import Comparison, show_ratio
 
+_TITLES = {
+    "decode-avro-go": "Avro decoding in Go, beside hamba/avro",
+    "decode-avro-python": "Avro decoding from Python, beside fastavro and pyarrow",
+    "decode-flink": "Decoding to Flink's rows, beside flink-protobuf",
+    "decode-go": "Decoding in Go, beside hyperpb",
+    "decode-java": "Decoding from Java, beside flink-protobuf",
+    "decode-python": "Decoding from Python, beside ptars",
+    "encode-python": "Encoding from Python, beside ptars",
+    "orc": "Writing ORC, beside pyarrow.orc and orc-core",
+}
 _LABEL_WIDTH = 300
 _PLOT_WIDTH = 440
 _ROW_HEIGHT = 16
 _TOP = 50
 # The axis is logarithmic, so that a loss is as visible as a win.
-_TICKS = (0.25, 0.5, 1, 2, 4, 8, 16)
+_TICKS = (0.5, 1, 2, 4, 8, 16, 32, 64)
 
 
 def draw(suites: dict[str, list[Comparison]]) -> str:
@@ -20,7 +30,8 @@ def draw(suites: dict[str, list[Comparison]]) -> str:
     parts, y = [], _TOP
     for suite, cases in suites.items():
         y += _ROW_HEIGHT * 3 // 2
-        parts.append(f'<text x="8" y="{y}" font-weight="bold">{escape(suite)}</text>')
+        title = escape(_TITLES.get(suite, suite))
+        parts.append(f'<text x="8" y="{y}" font-weight="bold">{title}</text>')
         for case in cases:
             if (ratio := case.ratio()) is not None:
                 y += _ROW_HEIGHT

@@ -60,7 +60,7 @@ def _ratios(cases: list[Comparison]) -> str:
             ]
         )
     headings = ["Workload", "Ours, ns a row", "Fastest peer", "CPU", "Wall", "Target", "Note"]
-    return _table(headings, rows)
+    return table(headings, rows)
 
 
 def _figures(cases: list[Comparison]) -> str:
@@ -72,10 +72,10 @@ def _figures(cases: list[Comparison]) -> str:
         for case, line in lines
     ]
     headings = ["Workload", "Contender", "CPU ns a row (range)", "Wall (range)", "Input MB/s"]
-    return _table(headings + [heading for _, heading, _ in optional], rows)
+    return table(headings + [heading for _, heading, _ in optional], rows)
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
 
 
@@ -84,20 +84,20 @@ def _times(ratio: float | None) -> str:
 
 
 def _median(line: Line, clock: str) -> str:
-    return "" if "skipped" in line else _number(results.median(line, clock))
+    return "" if "skipped" in line else number(results.median(line, clock))
 
 
 def _range(line: Line, clock: str) -> str:
     times = line[f"{clock}_ns"]
-    return f"{_median(line, clock)} ({_number(min(times))}-{_number(max(times))})"
+    return f"{_median(line, clock)} ({number(min(times))}-{number(max(times))})"
 
 
 def _speed(line: Line) -> str:
     size = line.get("input_bytes")
-    return _number(size * 1000 / results.median(line, "wall")) if size else ""
+    return number(size * 1000 / results.median(line, "wall")) if size else ""
 
 
-def _table(headings: list[str], rows: list[list[str]]) -> str:
+def table(headings: list[str], rows: list[list[str]]) -> str:
     """Lay out a table, without the columns that are empty."""
     kept = [i for i in range(len(headings)) if any(row[i] for row in rows)]
     lines = [headings, ["---"] * len(headings), *rows]
