@@ -8,8 +8,8 @@ bench-input: bench-data ## Measure Confluent frames, the plan cache and a stream
 	$(GO) run ./tests/bench/input
 
 fuzz-input: ## Fuzz descriptors, framings, Kafka batches, Confluent frames and registry replies
-	$(GO) test ./tests/streams -run '^$$' -fuzz FuzzDescriptor -fuzztime $(FUZZ_TIME)
-	$(GO) test ./tests/streams -run '^$$' -fuzz FuzzFraming -fuzztime $(FUZZ_TIME)
-	$(GO) test ./tests/streams -run '^$$' -fuzz FuzzKafka -fuzztime $(FUZZ_TIME)
-	$(GO) test ./internal/confluent -run '^$$' -fuzz FuzzFrame -fuzztime $(FUZZ_TIME)
-	$(GO) test ./internal/registry -run '^$$' -fuzz FuzzJoin -fuzztime $(FUZZ_TIME)
+	$(GO) test ./tests/streams -run '^$$' -fuzz FuzzDescriptor -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x
+	$(GO) test ./tests/streams -run '^$$' -fuzz FuzzFraming -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x
+	$(GO) test ./tests/streams -run '^$$' -fuzz FuzzKafka -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x
+	$(GO) test ./internal/confluent -run '^$$' -fuzz FuzzFrame -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x
+	$(GO) test ./internal/registry -run '^$$' -fuzz FuzzJoin -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x
